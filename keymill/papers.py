@@ -1,0 +1,162 @@
+"""When two records are one paper."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+from msgspec import Struct, structs
+from xxhash import xxh3_64_intdigest
+
+from keymill.records import Record, plain_words, venue_key
+
+_NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
+_PUNCTUATION = re.compile("[\u00a0-\u00bf\u2000-\u206f\u2212]")
+_OPENING = 160
+"""Letters of an abstract that tell a paper from others, whatever a database appends to it."""
+_DISTINCT_TITLE = 4
+"""Words from which a title is unlikely to be a rubric, such as "Editorial" or "From the president"."""
+
+
+class Identity(Struct, frozen=True, array_like=True, gc=False):
+    """Digests (signed, 64 bits) of what tells papers apart. 0 stands for a part that the record lacks."""
+
+    doi: int
+    title: int
+    body: int
+    """The abstract or, without one, the full text."""
+    citation: int
+    """Year and first author; for a short title, the venue too."""
+    place: int
+    """Volume, number, edition and first page."""
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        title = plain_words(record.title)
+        first_page = re.findall(r"\w+", record.fields.get("pages", ""))[:1]
+        place = [*(record.fields.get(name, "") for name in ("volume", "number", "edition")), *first_page]
+        citation = ""
+        if record.year and (len(title) >= _DISTINCT_TITLE or any(place)):
+            venue = venue_key(record.venue) if len(title) < _DISTINCT_TITLE else ""
+            citation = f"{record.year} {_first_surname(record)} {venue}"
+        return cls(
+            doi=_digest(_doi(record).encode()),
+            title=_digest("".join(title).encode()),
+            body=_digest(_letters(record.abstract or record.text)),
+            citation=_digest(citation.encode()),
+            place=_digest("|".join(place).lower().encode()) if any(place) else 0,
+        )
+
+    @property
+    def keys(self) -> tuple[int, ...]:
+        """Two records of one paper share at least one of these."""
+        return tuple(key for key in (self.doi, self.title or self.body) if key)
+
+    def same_paper(self, other: Self) -> bool:
+        """In doubt, no: a duplicate that is kept costs little, and a merge loses a paper."""
+        if self.doi and other.doi:
+            # Chapters often carry their book's DOI, so that alone is not enough.
+            same_text = self.title == other.title or (self.body != 0 and self.body == other.body)
+            return self.doi == other.doi and same_text
+        if self.title != other.title or (self.place and other.place and self.place != other.place):
+            return False
+        if self.body and other.body:
+            return self.body == other.body
+        return self.title != 0 and self.citation != 0 and self.citation == other.citation
+
+
+def group(records: Sequence[Record]) -> list[list[int]]:
+    """The positions of each paper's records, in order of first appearance."""
+    identities = [Identity.of(record) for record in records]
+    groups: list[list[int]] = []
+    by_key: defaultdict[int, list[list[int]]] = defaultdict(list)
+    for position, identity in enumerate(identities):
+        similar = (members for key in identity.keys for members in by_key[key])
+        members = next((m for m in similar if belongs(identity, (identities[i] for i in m))), None)
+        if members is None:
+            groups.append(members := [])
+        for key in identity.keys:
+            if not any(key in identities[i].keys for i in members):
+                by_key[key].append(members)
+        members.append(position)
+    return groups
+
+
+def belongs(identity: Identity, paper: Iterable[Identity]) -> bool:
+    """Whether a record joins a paper's records. One without a DOI never links two that have different ones."""
+    known = set(paper)
+    if identity.doi and any(other.doi not in (0, identity.doi) for other in known):
+        return False
+    return any(map(identity.same_paper, known))
+
+
+def merge(copies: Sequence[Record]) -> Record:
+    """One record for a paper: the fullest copy, with everyone's keywords. The copies' order does not matter."""
+    if len(copies) == 1:
+        return copies[0]
+    fullest = sorted(copies, key=_fullness, reverse=True)
+    keywords = {keyword.casefold(): keyword for copy in reversed(fullest) for keyword in copy.keywords}
+    order = dict.fromkeys(keyword.casefold() for copy in fullest for keyword in copy.keywords)
+    gaps = {
+        name: next((value for copy in fullest if (value := getattr(copy, name))), getattr(fullest[0], name))
+        for name in ("title", "abstract", "text", "authors", "year", "venue", "series", "doi", "topic")
+    }
+    return structs.replace(fullest[0], keywords=tuple(keywords[key] for key in order), **gaps)
+
+
+def distinct(records: Iterable[Record]) -> list[Record]:
+    """Each paper once."""
+    held = list(records)
+    return [merge([held[position] for position in members]) for members in group(held)]
+
+
+def fingerprints(record: Record) -> list[int]:
+    """Digests that any copy, reprint or preprint of the paper is likely to share.
+
+    They keep a paper's own keywords from helping it. There a false match costs little, so they match
+    more widely than `Identity` does.
+    """
+    title = _letters(record.title)
+    opening = _letters((record.abstract or record.text)[: 4 * _OPENING])[:_OPENING]
+    distinct_title = record.title.count(" ") + 1 >= _DISTINCT_TITLE
+    parts = (
+        _doi(record).encode(),
+        title if distinct_title else b"",
+        opening if len(opening) == _OPENING else b"",
+        title + b"|" + opening if title or opening else b"",
+    )
+    return [_digest(part) for part in parts if part]
+
+
+def _fullness(record: Record) -> tuple[int, int, bool, str, str, tuple[str, ...], int, str]:
+    """The last five parts only break ties."""
+    return (
+        len(record.abstract),
+        len(record.text),
+        not record.title.isupper(),
+        record.title,
+        record.abstract,
+        record.keywords,
+        record.year or 0,
+        record.venue,
+    )
+
+
+def _doi(record: Record) -> str:
+    match = re.search(r"10\.\d+/\S+", record.doi)
+    return match[0].lower() if match else ""
+
+
+def _first_surname(record: Record) -> str:
+    words = plain_words(record.authors[0].partition(",")[0]) if record.authors else []
+    return words[-1] if words else ""
+
+
+def _letters(text: str) -> bytes:
+    if not text.isascii():
+        text = _PUNCTUATION.sub("", text)
+    return text.lower().encode(errors="replace").translate(None, _NOT_ALPHANUMERIC)
+
+
+def _digest(data: bytes) -> int:
+    return xxh3_64_intdigest(data) - (1 << 63) if data else 0

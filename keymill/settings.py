@@ -1,0 +1,57 @@
+"""Where keymill keeps its data, and how it finds its servers."""
+
+import os
+from pathlib import Path
+
+import msgspec
+import platformdirs
+
+from keymill.errors import ServiceError
+
+
+class Servers(msgspec.Struct, frozen=True):
+    database_url: str
+    broker_url: str
+
+    def __repr__(self) -> str:
+        return "Servers(...)"  # The URLs may hold passwords.
+
+
+def home() -> Path:
+    """The folder of the private stack and the caches. It may not exist yet."""
+    if chosen := os.environ.get("KEYMILL_HOME"):
+        return Path(chosen).expanduser().absolute()
+    return Path("/var/lib/keymill") if _is_root() else platformdirs.user_data_path("keymill")
+
+
+def private_folder(name: str) -> Path:
+    """A folder in the home that only this user can enter, made if it is missing."""
+    # PostgreSQL refuses to run as root, so its account must be able to pass through root's home.
+    home().mkdir(mode=0o711 if _is_root() else 0o700, parents=True, exist_ok=True)
+    folder = home() / name
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def servers_file() -> Path:
+    """Where `keymill up` notes its private servers, as the JSON form of `Servers`."""
+    return home() / "stack" / "servers.json"
+
+
+def servers() -> Servers:
+    """The user's own servers, or else the private ones."""
+    database, broker = os.environ.get("KEYMILL_DATABASE_URL"), os.environ.get("KEYMILL_BROKER_URL")
+    if database and broker:
+        return Servers(database, broker)
+    try:
+        private = msgspec.json.decode(servers_file().read_bytes(), type=Servers)
+    except FileNotFoundError:
+        raise ServiceError(
+            "the queue is not running; start it with `keymill up`, "
+            "or set KEYMILL_DATABASE_URL and KEYMILL_BROKER_URL to your own servers"
+        ) from None
+    return Servers(database or private.database_url, broker or private.broker_url)
+
+
+def _is_root() -> bool:
+    return hasattr(os, "geteuid") and os.geteuid() == 0
