@@ -1,0 +1,1 @@
+"""The PostgreSQL store: its tables and every query. Callers open the transactions."""

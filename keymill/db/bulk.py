@@ -1,0 +1,65 @@
+"""Many rows, or many bytes, at a time."""
+
+from collections.abc import Iterable, Sequence
+from io import StringIO
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import BigInteger, ColumnElement, Connection, Table, any_, cast, func, literal, select
+from sqlalchemy.dialects.postgresql import ARRAY, insert
+
+_ROWS_PER_COPY = 5000
+_PART_BYTES = 8 << 20
+
+
+def copy_rows(db: Connection, table: Table, rows: Iterable[Sequence[object]]) -> None:
+    """Insert rows that hold every column, in the table's order. JSON is given as text, an array as a tuple."""
+    columns = ", ".join(f'"{column.name}"' for column in table.columns)
+    lines = ("\t".join(map(_copy_text, row)) + "\n" for row in rows)
+    cursor = db.connection.cursor()
+    while chunk := "".join(islice(lines, _ROWS_PER_COPY)):
+        cursor.copy_expert(f"COPY {table.name} ({columns}) FROM STDIN", StringIO(chunk), size=1 << 18)
+    cursor.close()
+
+
+def new_ids(db: Connection, table: Table, count: int) -> list[int]:
+    """Reserve ids, so that rows that point to each other can be copied in."""
+    next_id = func.nextval(f"{table.name}_id_seq")
+    return list(db.scalars(select(next_id).select_from(func.generate_series(1, count))))
+
+
+def among(column: ColumnElement[Any], numbers: Iterable[int]) -> ColumnElement[bool]:
+    """`column IN numbers`, sent as one value, which is far quicker to build and to parse."""
+    return column == any_(number_array(numbers))
+
+
+def number_array(numbers: Iterable[int]) -> ColumnElement[Any]:
+    return cast(literal(_copy_text(tuple(numbers))), ARRAY(BigInteger))
+
+
+def storable(text: str) -> str:
+    """Text without what PostgreSQL refuses: NUL, and the surrogates of an undecodable file name."""
+    return text.replace("\0", "\ufffd").encode(errors="backslashreplace").decode()
+
+
+def put_bytes(db: Connection, table: Table, key: str, data: bytes) -> None:
+    """Keep bytes under a key that stands for their content, in parts, as one value is limited to 1 GB."""
+    if db.scalar(select(table.c.key).where(table.c.key == key).limit(1)):
+        return
+    for part, start in enumerate(range(0, len(data), _PART_BYTES)):
+        row = {"key": key, "part": part, "data": data[start : start + _PART_BYTES]}
+        db.execute(insert(table).on_conflict_do_nothing(), row)
+
+
+def get_bytes(db: Connection, table: Table, key: str) -> bytes:
+    parts = select(table.c.data).where(table.c.key == key).order_by(table.c.part)
+    return b"".join(db.scalars(parts.execution_options(yield_per=1)))
+
+
+def _copy_text(value: object) -> str:
+    if isinstance(value, str):
+        escaped = value.replace("\\", "\\\\").replace("\n", "\\n").replace("\r", "\\r").replace("\t", "\\t")
+        return escaped.replace("\0", "\ufffd")
+    if isinstance(value, tuple):
+        return "{" + ",".join(map(str, value)) + "}"
+    return "\\N" if value is None else str(value)

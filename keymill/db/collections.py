@@ -1,0 +1,109 @@
+"""Collections, their source files, and what a selection picks from them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import Column, ColumnElement, Connection, distinct, func, or_, select, tuple_
+from sqlalchemy.dialects.postgresql import insert
+
+from keymill.db.bulk import among
+from keymill.db.tables import collections, entries, papers, records, sources
+from keymill.errors import UsageError, unknown
+from keymill.records import Selection
+
+
+class Collection(Struct, frozen=True):
+    name: str
+    files: int
+    entries: int
+    papers: int
+    with_abstract: int
+    """Papers with an abstract or a full text."""
+    with_keywords: int
+    first_year: int | None
+    last_year: int | None
+    topics: list[str]
+
+
+class Pick(Struct, frozen=True, gc=False):
+    """A selected entry, and its paper's present record."""
+
+    source_id: int
+    line: int
+    key: str
+    record_id: int
+    digest: int
+    characters: int
+    has_keywords: bool
+
+
+def add_source(db: Connection, collection: str, path: str, topic: str) -> tuple[int, str]:
+    """The id and topic of a file in a collection; both are made if new. With no topic, it keeps its old one."""
+    db.execute(insert(collections).values(name=collection).on_conflict_do_nothing())
+    collection_id = db.scalar(select(collections.c.id).where(collections.c.name == collection))
+    source = insert(sources).values(collection_id=collection_id, path=path, topic=topic)
+    source = source.on_conflict_do_update(
+        index_elements=["collection_id", "path"], set_={"topic": topic or sources.c.topic}
+    )
+    row = db.execute(source.returning(sources.c.id, sources.c.topic)).one()
+    return row.id, row.topic
+
+
+def summaries(db: Connection) -> list[Collection]:
+    paper_count = func.count(distinct(papers.c.id))
+    query = select(
+        collections.c.name,
+        func.count(distinct(sources.c.id)),
+        func.count(),
+        paper_count,
+        paper_count.filter(records.c.has_abstract),
+        paper_count.filter(records.c.has_keywords),
+        func.min(entries.c.year),
+        func.max(entries.c.year),
+        func.array_remove(func.array_agg(distinct(entries.c.topic)), ""),
+    ).select_from(_entries_with_papers().join(sources).join(collections))
+    return [Collection(*row) for row in db.execute(query.group_by(collections.c.name).order_by("name"))]
+
+
+def pick(db: Connection, text: str) -> list[Pick]:
+    """The entries that a selection picks, in the order of their files. Picking none is an error."""
+    selection = Selection.parse(text)
+    columns = entries.c.source_id, entries.c.line, entries.c.key
+    query = select(*columns, records.c.id, records.c.digest, records.c.characters, records.c.has_keywords)
+    query = query.select_from(_entries_with_papers()).where(*_conditions(db, selection))
+    query = query.order_by(entries.c.source_id, entries.c.position).execution_options(yield_per=20_000)
+    if picks := [Pick(*row) for row in db.execute(query)]:
+        return picks
+    raise UsageError(
+        f'the selection "{text}" picks no record; `keymill collections` shows what is stored, '
+        "and `keymill jobs` whether an ingestion is still running"
+    )
+
+
+def _entries_with_papers() -> Any:
+    return entries.join(papers).join(records, records.c.id == papers.c.record_id)
+
+
+def _conditions(db: Connection, selection: Selection) -> list[ColumnElement[bool]]:
+    """Names are matched by `Selection` itself, so that a filter means the same on files and here."""
+    known = {row.name: row.id for row in db.execute(select(collections))}
+    for name in selection.collections:
+        if name not in known:
+            raise unknown("collection", name, known)
+    chosen = [known[name] for name in selection.collections]
+    files = db.execute(select(sources).where(sources.c.collection_id.in_(chosen)))
+    in_files = among(entries.c.source_id, [file.id for file in files if selection.has_file(file.path)])
+
+    def accepted(test: Callable[..., bool], *columns: Column[str]) -> ColumnElement[bool]:
+        values = db.execute(select(*columns).where(in_files).distinct())
+        return tuple_(*columns).in_([tuple(value) for value in values if test(*value)])
+
+    conditions = [in_files]
+    if selection.years:
+        conditions.append(or_(*(entries.c.year.between(low, high) for low, high in selection.years)))
+    if selection.venues:
+        conditions.append(accepted(selection.has_venue, entries.c.venue, entries.c.series))
+    if selection.topics:
+        conditions.append(accepted(selection.has_topic, entries.c.topic))
+    return conditions

@@ -1,0 +1,98 @@
+"""The entries of source files, and the papers that they point to."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct, structs
+from sqlalchemy import ColumnElement, Connection, delete, func, select, union, update
+
+from keymill.db.bulk import among, copy_rows, number_array
+from keymill.db.database import Lock
+from keymill.db.tables import entries, papers, records, sources
+from keymill.papers import Identity
+from keymill.records import Record
+
+
+class Entry(Struct, frozen=True, gc=False):
+    id: int
+    key: str
+    record_id: int
+    digest: int
+    """Of its record."""
+    identity: Identity
+    paper_id: int
+    position: int
+    line: int
+
+
+def lock_collection(db: Connection, source_id: int) -> int:
+    """Wait for the turn to add to a source's collection, so that no paper is stored twice. Return its id."""
+    collection_id: int = db.execute(
+        select(sources.c.collection_id).where(sources.c.id == source_id)
+    ).scalar_one()
+    Lock.COLLECTION.take(db, collection_id)
+    return collection_id
+
+
+def of_source(db: Connection, source_id: int) -> list[Entry]:
+    return _read(db, entries.c.source_id == source_id)
+
+
+def of_similar_papers(db: Connection, collection_id: int, keys: set[int], paper_ids: set[int]) -> list[Entry]:
+    """Every entry of the given papers, and of the collection's papers that have one of the identity keys."""
+    ours = select(entries.c.paper_id).join(sources).where(sources.c.collection_id == collection_id)
+    similar = union(*(ours.where(among(key, keys)) for key in (entries.c.first_key, entries.c.second_key)))
+    return _read(db, among(entries.c.paper_id, paper_ids.union(db.scalars(similar))))
+
+
+def put(
+    db: Connection, source_id: int, rows: Iterable[tuple[Entry, Record]], replacing: Iterable[int]
+) -> None:
+    """Store entries. Those in `replacing` are there already."""
+
+    def row(entry: Entry, record: Record) -> tuple[object, ...]:
+        place = entry.id, source_id, entry.position, entry.line, entry.key, entry.record_id, entry.paper_id
+        facts = record.year, record.venue, record.series, record.topic
+        return *place, *facts, structs.astuple(entry.identity), *(*entry.identity.keys, None, None)[:2]
+
+    db.execute(delete(entries).where(among(entries.c.id, replacing)))
+    copy_rows(db, entries, (row(*pair) for pair in rows))
+
+
+def move(db: Connection, places: Sequence[tuple[int, int, int]]) -> None:
+    """Note where in their file entries are now, from each one's id, position and line."""
+    new = _rows(places, "id", "position", "line")
+    db.execute(
+        update(entries).where(entries.c.id == new.c.id).values(position=new.c.position, line=new.c.line)
+    )
+
+
+def paper_digests(db: Connection, paper_ids: Iterable[int]) -> dict[int, int]:
+    query = select(papers.c.id, records.c.digest).join(records).where(among(papers.c.id, paper_ids))
+    return {row.id: row.digest for row in db.execute(query)}
+
+
+def add_papers(db: Connection, record_ids: Mapping[int, int]) -> None:
+    copy_rows(db, papers, record_ids.items())
+
+
+def change_papers(db: Connection, record_ids: Mapping[int, int]) -> None:
+    new = _rows(record_ids.items(), "id", "record_id")
+    db.execute(update(papers).where(papers.c.id == new.c.id).values(record_id=new.c.record_id))
+
+
+def remove_papers(db: Connection, paper_ids: Iterable[int]) -> None:
+    db.execute(delete(papers).where(among(papers.c.id, paper_ids)))
+
+
+def _read(db: Connection, condition: ColumnElement[bool]) -> list[Entry]:
+    columns = [records.c.digest if name == "digest" else entries.c[name] for name in Entry.__struct_fields__]
+    query = select(*columns).select_from(entries.join(records)).where(condition)
+    rows = db.execute(query.order_by(entries.c.source_id, entries.c.position))
+    return [structs.replace(Entry(*row), identity=Identity(*row.identity)) for row in rows]
+
+
+def _rows(rows: Collection[Sequence[int]], *names: str) -> Any:
+    """Rows of numbers as a table that a statement can join."""
+    columns = [number_array(row[index] for row in rows) for index in range(len(names))]
+    return func.unnest(*columns).table_valued(*names).render_derived()

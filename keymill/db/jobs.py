@@ -1,0 +1,215 @@
+"""Jobs, and how they move between states. Every move happens under `lock`."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, text, update
+
+from keymill.db.bulk import among, copy_rows, new_ids, storable
+from keymill.db.database import Lock
+from keymill.db.tables import batches, jobs, needs, problems, results
+from keymill.errors import UsageError
+
+Kind = Literal["ingest", "fit", "extract", "evaluate"]
+T = TypeVar("T")
+
+DELIVERY = timedelta(seconds=5)
+"""How long a message may take to reach Redis, or to go from there to a claim, before a sweep asks after it."""
+
+
+class State(StrEnum):
+    WAITING = "waiting"
+    """For other jobs, holding no worker."""
+    QUEUED = "queued"
+    """For a free worker."""
+    RUNNING = "running"
+    """A worker has begun, and batches remain."""
+    DONE = "done"
+    """Finished, perhaps with some records unreadable or failed."""
+    FAILED = "failed"
+    """Stopped for the reason in the job's message."""
+    CANCELLED = "cancelled"
+    """Stopped by a user. What was finished is kept."""
+
+
+OPEN = (State.QUEUED, State.RUNNING)
+"""The states in which a job's batches may be worked on."""
+ACTIVE = (State.WAITING, *OPEN)
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    """A job as it stood when it was read."""
+
+    id: int
+    kind: Kind
+    state: State
+    title: str
+    total: int
+    """Bytes for an ingestion, papers otherwise."""
+    done: int
+    counts: dict[str, int]
+    """What became of the entries or papers so far, such as {"stored": 98, "unreadable": 2}."""
+    message: str
+    needs: tuple[int, ...]
+    created: datetime
+    started: datetime | None
+    finished: datetime | None
+
+    @property
+    def active(self) -> bool:
+        return self.state in ACTIVE
+
+    @property
+    def exit_status(self) -> int:
+        if self.state != State.DONE:
+            return 1
+        return 3 if self.counts.get("unreadable") or self.counts.get("failed") else 0
+
+
+class Slice(Struct, frozen=True):
+    """What a new batch is to do."""
+
+    size: int
+    record_ids: tuple[int, ...] = ()
+    spec: object = None
+
+
+def lock(db: Connection) -> None:
+    """Wait for the turn to change jobs. A holder that freezes is cut off, so that others can go on."""
+    db.execute(text("SET LOCAL idle_in_transaction_session_timeout = '30s'"))
+    Lock.JOBS.take(db)
+
+
+def create(
+    db: Connection,
+    kind: Kind,
+    title: str,
+    spec: object,
+    slices: Sequence[Slice],
+    *,
+    needed: Iterable[int] = (),
+    key: str | None = None,
+    requested: bool = True,
+    counts: dict[str, int] | None = None,
+) -> int:
+    row = {"kind": kind, "title": storable(title), "spec": spec, "key": key, "requested": requested}
+    row |= {"total": sum(part.size for part in slices), "done": 0, "counts": counts or {}, "message": ""}
+    job_id: int = db.execute(
+        insert(jobs).values(state=State.WAITING, **row).returning(jobs.c.id)
+    ).scalar_one()
+    copy_rows(db, needs, ((job_id, other) for other in set(needed)))
+    ids = new_ids(db, batches, len(slices))
+    rows = (
+        (ids[n], job_id, n, "queued", s.size, s.record_ids, _json(s.spec), 0, None, None, "", None, None)
+        for n, s in enumerate(slices)
+    )
+    copy_rows(db, batches, rows)
+    _open_if_ready(db, job_id)
+    return job_id
+
+
+def reusable(db: Connection, key: str) -> int | None:
+    """A job that has done, or is doing, the work that `key` stands for."""
+    usable = jobs.c.state.in_((*ACTIVE, State.DONE))
+    return db.scalar(select(jobs.c.id).where(jobs.c.key == key, usable).order_by(jobs.c.id).limit(1))
+
+
+def get(db: Connection, job_id: int) -> Job:
+    if 0 < job_id < 1 << 31 and (found := _read(db, jobs.c.id == job_id)):
+        return found[0]
+    raise UsageError(f"there is no job {job_id}; `keymill jobs` lists them")
+
+
+def latest(db: Connection, limit: int | None) -> list[Job]:
+    return _read(db, jobs.c.id.in_(select(jobs.c.id).order_by(jobs.c.id.desc()).limit(limit)))
+
+
+def with_needs(db: Connection, job_id: int) -> list[Job]:
+    """The jobs that a job needs, directly or not, and then the job itself."""
+    found = [get(db, job_id)]
+    for job in found:
+        found += _read(db, jobs.c.id.in_(set(job.needs) - {known.id for known in found})) if job.needs else []
+    return sorted(found, key=lambda job: job.id)
+
+
+def spec(db: Connection, job_id: int, kind: type[T]) -> T:
+    return msgspec.convert(db.scalar(select(jobs.c.spec).where(jobs.c.id == job_id)), kind)
+
+
+def add_progress(db: Connection, job_id: int, size: int, counts: dict[str, int]) -> None:
+    total = db.execute(select(jobs.c.counts).where(jobs.c.id == job_id)).scalar_one()
+    for name, count in counts.items():
+        total[name] = total.get(name, 0) + count
+    _set(db, job_id, done=jobs.c.done + size, counts=total)
+
+
+def complete(db: Connection, job_id: int) -> list[int]:
+    """Mark a job done. Return the jobs that can start now."""
+    _set(db, job_id, state=State.DONE, finished=func.clock_timestamp())
+    return [other for other in _waiting_for(db, job_id) if _open_if_ready(db, other)]
+
+
+def stop(db: Connection, job_id: int, state: State, message: str = "") -> None:
+    """Fail or cancel a job. Jobs that wait for it fail, and those that ran only for it are cancelled."""
+    job = get(db, job_id)
+    if not job.active:
+        return
+    _set(db, job_id, state=state, message=storable(message), finished=func.clock_timestamp())
+    fate = "was cancelled" if state == State.CANCELLED else f"failed: {message}"
+    for other in _waiting_for(db, job_id):
+        stop(db, other, State.FAILED, f"it needs the {job.kind} job {job_id}, which {fate}")
+    for other in db.scalars(select(jobs.c.id).where(jobs.c.id.in_(job.needs), ~jobs.c.requested)).all():
+        if not _waiting_for(db, other):
+            stop(db, other, State.CANCELLED, f"job {job_id} no longer needs it")
+
+
+def reopen(db: Connection, job: Job) -> bool:
+    """Queue what an ended job has not done or has given up on. Return whether there is any such work."""
+    ours = batches.c.job_id == job.id
+    if not db.scalar(select(func.count()).where(ours, batches.c.state != "done")):
+        return False
+    for batch in db.execute(select(batches).where(ours, batches.c.state == "failed")).all():
+        add_progress(db, job.id, -batch.size, {name: -count for name, count in batch.counts.items()})
+        db.execute(
+            delete(results).where(results.c.job_id == job.id, among(results.c.record_id, batch.record_ids))
+        )
+        db.execute(delete(problems).where(problems.c.job_id == job.id, problems.c.batch_id == batch.id))
+    again = batches.c.state.in_(("queued", "failed"))
+    db.execute(update(batches).where(ours, again).values(state="queued", attempts=0, error=""))
+    _set(db, job.id, state=State.WAITING, message="", started=None, finished=None)
+    _open_if_ready(db, job.id)
+    return True
+
+
+def _open_if_ready(db: Connection, job_id: int) -> bool:
+    unmet = select(func.count()).select_from(needs.join(jobs, jobs.c.id == needs.c.needed_id))
+    if db.scalar(unmet.where(needs.c.job_id == job_id, jobs.c.state != State.DONE)):
+        return False
+    _set(db, job_id, state=State.QUEUED)
+    queued = update(batches).where(batches.c.job_id == job_id, batches.c.state == "queued")
+    db.execute(queued.values(due=func.clock_timestamp() + DELIVERY))
+    return True
+
+
+def _waiting_for(db: Connection, job_id: int) -> Sequence[int]:
+    dependants = select(jobs.c.id).join(needs, needs.c.job_id == jobs.c.id).where(needs.c.needed_id == job_id)
+    return db.scalars(dependants.where(jobs.c.state == State.WAITING)).all()
+
+
+def _read(db: Connection, condition: ColumnElement[bool]) -> list[Job]:
+    needed = select(needs.c.needed_id).where(needs.c.job_id == jobs.c.id).order_by(needs.c.needed_id)
+    columns = [jobs.c[name] for name in Job.__struct_fields__ if name != "needs"]
+    query = select(*columns, func.array(needed.scalar_subquery()).label("needs")).where(condition)
+    return [msgspec.convert(dict(row), Job) for row in db.execute(query.order_by(jobs.c.id)).mappings()]
+
+
+def _set(db: Connection, job_id: int, **values: Any) -> None:
+    db.execute(update(jobs).where(jobs.c.id == job_id).values(**values))
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,78 @@
+"""What jobs leave behind: results, reports and problems."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+from sqlalchemy import Connection, Select, Text, cast, insert, select
+
+from keymill.db.bulk import among, copy_rows
+from keymill.db.collections import Pick
+from keymill.db.tables import job_entries, problems, reports, results, sources
+from keymill.records import Problem, Result
+
+T = TypeVar("T")
+
+_decode = msgspec.json.Decoder(Result).decode
+_result = cast(results.c.content, Text)
+
+
+def pin_entries(db: Connection, job_id: int, picks: Sequence[Pick]) -> None:
+    rows = ((job_id, n, pick.source_id, pick.line, pick.key, pick.record_id) for n, pick in enumerate(picks))
+    copy_rows(db, job_entries, rows)
+
+
+def add_results(db: Connection, job_id: int, ranked: Iterable[tuple[int, Result]]) -> None:
+    """Store a result for each record id."""
+    rows = ((job_id, record_id, r.status, msgspec.json.encode(r).decode()) for record_id, r in ranked)
+    copy_rows(db, results, rows)
+
+
+def results_by_record(db: Connection, job_id: int, record_ids: Iterable[int]) -> dict[int, Result]:
+    query = select(results.c.record_id, _result).where(results.c.job_id == job_id)
+    rows = db.execute(query.where(among(results.c.record_id, record_ids)))
+    return {record_id: _decode(content) for record_id, content in rows}
+
+
+def results_by_entry(db: Connection, job_id: int) -> Iterator[Result]:
+    """A result for each entry of an extraction, in input order and with the entry's own id."""
+    for key, content in db.execute(_lines(job_id).execution_options(yield_per=2000)):
+        yield msgspec.structs.replace(_decode(content), id=key)
+
+
+def failed_entries(db: Connection, job_id: int) -> list[Problem]:
+    query = _lines(job_id).join(sources, sources.c.id == job_entries.c.source_id)
+    rows = db.execute(
+        query.add_columns(sources.c.path, job_entries.c.line).where(results.c.status == "failed")
+    )
+    return [
+        Problem(source=path, line=line, entry=key, message=_decode(content).message)
+        for key, content, path, line in rows
+    ]
+
+
+def add_problems(db: Connection, job_id: int, batch_id: int | None, found: Sequence[Problem]) -> None:
+    if found:
+        db.execute(insert(problems), [{"job_id": job_id, "batch_id": batch_id, "content": p} for p in found])
+
+
+def unreadable_entries(db: Connection, job_id: int) -> list[Problem]:
+    query = select(problems.c.content).where(problems.c.job_id == job_id)
+    return msgspec.convert(
+        db.scalars(query.order_by(problems.c.batch_id, problems.c.id)).all(), list[Problem]
+    )
+
+
+def add_report(db: Connection, job_id: int, report: object) -> None:
+    db.execute(insert(reports).values(job_id=job_id, content=report))
+
+
+def report(db: Connection, job_id: int, kind: type[T]) -> T:
+    content = db.execute(select(cast(reports.c.content, Text)).where(reports.c.job_id == job_id)).scalar_one()
+    return msgspec.json.decode(content, type=kind)
+
+
+def _lines(job_id: int) -> Select[Any, Any]:
+    same = (results.c.job_id == job_entries.c.job_id) & (results.c.record_id == job_entries.c.record_id)
+    query = select(job_entries.c.key, _result).join_from(job_entries, results, same)
+    return query.where(job_entries.c.job_id == job_id).order_by(job_entries.c.position)

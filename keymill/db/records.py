@@ -1,0 +1,66 @@
+"""Versions of records. They are written once and never changed."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Self
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection, Text, cast, func, select
+from xxhash import xxh3_64_intdigest
+
+from keymill import papers
+from keymill.db.bulk import among, copy_rows
+from keymill.db.tables import records
+from keymill.records import Record
+
+_decode = msgspec.json.Decoder(Record).decode
+_ROWS_PER_READ = 2000
+
+
+class Version(Struct, frozen=True, gc=False):
+    """A record that is ready to be stored."""
+
+    record: Record
+    digest: int
+    fingerprints: tuple[int, ...]
+    content: str
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        """The line is left out, since an entry that only moves in its file is unchanged."""
+        content = msgspec.json.encode(msgspec.structs.replace(record, line=0))
+        digest = xxh3_64_intdigest(content) - (1 << 63)
+        return cls(record, digest, tuple(papers.fingerprints(record)), content.decode())
+
+
+def add(db: Connection, versions: Mapping[int, Version]) -> None:
+    def row(record_id: int, version: Version) -> tuple[object, ...]:
+        record = version.record
+        characters = len(record.title) + len(record.abstract) + len(record.text)
+        facts = characters, bool(record.abstract or record.text), bool(record.keywords)
+        return record_id, version.digest, *facts, version.fingerprints, version.content
+
+    copy_rows(db, records, (row(*item) for item in versions.items()))
+
+
+def read(db: Connection, ids: Iterable[int]) -> dict[int, Record]:
+    query = select(records.c.id, cast(records.c.content, Text)).where(among(records.c.id, ids))
+    return {record_id: _decode(content) for record_id, content in db.execute(query)}
+
+
+def stream(db: Connection, ids: Sequence[int]) -> Iterator[Record]:
+    """The records in the order of `ids`, read a few at a time."""
+    for start in range(0, len(ids), _ROWS_PER_READ):
+        some = ids[start : start + _ROWS_PER_READ]
+        yield from map(read(db, some).__getitem__, some)
+
+
+def fingerprints(db: Connection, ids: Iterable[int]) -> set[int]:
+    return set(db.scalars(select(func.unnest(records.c.fingerprints)).where(among(records.c.id, ids))))
+
+
+def with_fingerprint(db: Connection, ids: Iterable[int], wanted: set[int]) -> set[int]:
+    """Those of the records that have one of the wanted fingerprints."""
+    query = select(records.c.id, records.c.fingerprints).where(among(records.c.id, ids))
+    rows = db.execute(query.execution_options(yield_per=10 * _ROWS_PER_READ))
+    return {record_id for record_id, own in rows if not wanted.isdisjoint(own)}
