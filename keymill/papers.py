@@ -65,21 +65,37 @@ class Identity(Struct, frozen=True, array_like=True, gc=False):
         return self.title != 0 and self.citation != 0 and self.citation == other.citation
 
 
-def group(records: Sequence[Record]) -> list[list[int]]:
+class Register:
+    """Numbers papers as their records arrive."""
+
+    def __init__(self) -> None:
+        self._papers: list[list[Identity]] = []
+        self._by_key: dict[int, list[int]] = {}
+
+    def __len__(self) -> int:
+        return len(self._papers)
+
+    def number(self, record: Record) -> int:
+        identity = Identity.of(record)
+        similar = [self._by_key.setdefault(key, []) for key in identity.keys]
+        paper = next((n for some in similar for n in some if belongs(identity, self._papers[n])), len(self))
+        if paper == len(self):
+            self._papers.append([])
+        if identity not in self._papers[paper]:
+            self._papers[paper].append(identity)
+            for some in similar:
+                if paper not in some:
+                    some.append(paper)
+        return paper
+
+
+def group(records: Iterable[Record]) -> list[list[int]]:
     """The positions of each paper's records, in order of first appearance."""
-    identities = [Identity.of(record) for record in records]
-    groups: list[list[int]] = []
-    by_key: defaultdict[int, list[list[int]]] = defaultdict(list)
-    for position, identity in enumerate(identities):
-        similar = (members for key in identity.keys for members in by_key[key])
-        members = next((m for m in similar if belongs(identity, (identities[i] for i in m))), None)
-        if members is None:
-            groups.append(members := [])
-        for key in identity.keys:
-            if not any(key in identities[i].keys for i in members):
-                by_key[key].append(members)
-        members.append(position)
-    return groups
+    register = Register()
+    groups: defaultdict[int, list[int]] = defaultdict(list)
+    for position, record in enumerate(records):
+        groups[register.number(record)].append(position)
+    return list(groups.values())
 
 
 def belongs(identity: Identity, paper: Iterable[Identity]) -> bool:

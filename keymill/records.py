@@ -80,6 +80,25 @@ def plain_words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+[+#]*", text.casefold())
 
 
+_WORKFLOW_TAG = re.compile(
+    r"(to|must|not|un|half|already|have) ?(read|do|check|cite|print|review|sort)(ed)?( later)?|read( later| next)?"
+    r"|skimmed|printed|cited|done|important|(ir)?relevant|favou?rites?|starred|inbox|imported|duplicate|(in|ex)cluded?d?"
+    r"|no (doi|pdf|url|abstract|keywords?)( found)?|(invalid|multiple) doi|not ?in ?file|n a|none|prio ?\d|rank ?\d"
+    r"|qualityassured|my ?own|tablet( modified)?|(file|bibtex) import( .*)?"
+)
+
+
+@lru_cache(maxsize=1 << 16)
+def _is_subject(keyword: str) -> bool:
+    words = " ".join(plain_words(keyword))
+    return bool(words) and not _WORKFLOW_TAG.fullmatch(words)
+
+
+def subject_keywords(record: Record) -> list[str]:
+    """The record's keywords without a reader's workflow tags, such as "to-read" and "No DOI found"."""
+    return list(filter(_is_subject, record.keywords))
+
+
 _EDITION = re.compile(
     r"\d+(st|nd|rd|th)?|proceedings|proc|annual|of|the|on|in|and|(twen|thir|for|fif|six|seven|eigh|nine)t(y|ieth)"
     r"|first|second|third|(four|fif|six|seven|eigh|nin|ten|eleven|twelf|\w+teen)th"
@@ -106,7 +125,9 @@ class Selection(Struct, frozen=True, kw_only=True):
         """Read a selection, which names its collections."""
         selection = cls._from_terms(text)
         if not selection.collections:
-            raise UsageError(f'the selection "{text}" names no collection; write one first, as in "acm year:2020"')
+            raise UsageError(
+                f'the selection "{text}" names no collection; write one first, as in "acm year:2020"'
+            )
         return selection
 
     @classmethod

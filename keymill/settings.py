@@ -1,6 +1,7 @@
 """Where keymill keeps its data, and how it finds its servers."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -26,8 +27,12 @@ def home() -> Path:
 
 def private_folder(name: str) -> Path:
     """A folder in the home that only this user can enter, made if it is missing."""
-    # PostgreSQL refuses to run as root, so its account must be able to pass through root's home.
-    home().mkdir(mode=0o711 if _is_root() else 0o700, parents=True, exist_ok=True)
+    for step in [*reversed(home().parents), home()]:
+        if not step.exists():
+            with suppress(FileExistsError):
+                step.mkdir(mode=0o700)
+                if _is_root():  # PostgreSQL refuses to run as root, so its account must pass through.
+                    step.chmod(0o711)
     folder = home() / name
     folder.mkdir(mode=0o700, exist_ok=True)
     return folder
@@ -50,6 +55,13 @@ def servers() -> Servers:
             "the queue is not running; start it with `keymill up`, "
             "or set KEYMILL_DATABASE_URL and KEYMILL_BROKER_URL to your own servers"
         ) from None
+    except OSError as error:
+        raise ServiceError(
+            f"{servers_file()}: {error.strerror}; run keymill as the user who ran `keymill up`, "
+            "or set KEYMILL_HOME to a folder of your own"
+        ) from None
+    except msgspec.DecodeError:
+        raise ServiceError(f"{servers_file()} is damaged; `keymill up` writes it again") from None
     return Servers(database or private.database_url, broker or private.broker_url)
 
 

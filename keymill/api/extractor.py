@@ -1,0 +1,91 @@
+"""Keyphrases for texts and records."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self, overload
+
+from keymill.api import cache, parallel
+from keymill.api.sources import RecordLike, Source, Sources, as_record
+from keymill.models.ranker import Ranker
+from keymill.models.recipe import Recipe
+from keymill.records import Keyphrase, Record, Result
+
+Texts = Path | RecordLike | Iterable[str | RecordLike]
+
+
+class Extractor:
+    """A method, fitted once to a library, for any number of texts.
+
+    `library` is a file, a folder, records, or a list of those; without it the library is empty.
+    Further keywords are the method's parameters.
+    """
+
+    def __init__(
+        self,
+        method: str | None = None,
+        *,
+        library: Sources | None = None,
+        library_where: str | None = None,
+        top: int = 10,
+        **parameters: Any,
+    ) -> None:
+        recipe = Recipe.make(method, parameters, top=top)
+        self._ranker = _fit(recipe, library_source(() if library is None else library, where=library_where))
+
+    @classmethod
+    def of(cls, recipe: Recipe, library: Source) -> Self:
+        extractor = cls.__new__(cls)
+        extractor._ranker = _fit(recipe, library)
+        return extractor
+
+    @overload
+    def extract(self, texts: str) -> list[Keyphrase]: ...  # type: ignore[overload-overlap]
+    @overload
+    def extract(self, texts: Texts, *, processes: int = 1) -> list[Result]: ...
+    def extract(self, texts: str | Texts, *, processes: int = 1) -> list[Keyphrase] | list[Result]:
+        """The keyphrases of one text, or a result for each of several texts or records, or of a file's."""
+        results = list(self.stream(_records(texts), processes=processes))
+        return list(results[0].keyphrases) if isinstance(texts, str) else results
+
+    def stream(self, records: Iterable[Record], *, processes: int = 1) -> Iterator[Result]:
+        """Results one by one, in input order, for more records than fit in memory."""
+        return parallel.rank(self._ranker, records, processes)
+
+
+@overload
+def extract(texts: str, method: str | None = None, **options: Any) -> list[Keyphrase]: ...  # type: ignore[overload-overlap]
+@overload
+def extract(texts: Texts, method: str | None = None, **options: Any) -> list[Result]: ...
+def extract(
+    texts: str | Texts,
+    method: str | None = None,
+    *,
+    library: Sources | None = None,
+    processes: int = 1,
+    **options: Any,
+) -> list[Keyphrase] | list[Result]:
+    """`Extractor(method, ...).extract(texts)`, except that the library is by default the input itself."""
+    if isinstance(texts, str):
+        return Extractor(method, library=library, **options).extract(texts)
+    records = list(_records(texts))
+    extractor = Extractor(method, library=records if library is None else library, **options)
+    return extractor.extract(records, processes=processes)
+
+
+def library_source(library: Sources, **options: Any) -> Source:
+    """A library as users name it: "none" is the empty one."""
+    return Source(() if library in ("none", ["none"]) else library, **options)
+
+
+def _fit(recipe: Recipe, library: Source) -> Ranker:
+    return Ranker(recipe, cache.fitted(recipe, library) if recipe.learns else None)
+
+
+def _records(texts: str | Texts) -> Iterable[Record]:
+    if isinstance(texts, Path):
+        return Source(texts).records()
+    items = [texts] if isinstance(texts, str | Record | Mapping) else texts
+    return (
+        Record(id=str(number), abstract=item) if isinstance(item, str) else as_record(item)
+        for number, item in enumerate(items, 1)
+    )

@@ -1,0 +1,48 @@
+"""The `keymill` command."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from keymill import __version__
+from keymill.cli import files, queue, stack
+from keymill.cli.output import say
+from keymill.errors import KeymillError, UsageError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for commands in (files.app, stack.app, queue.app):
+    app.add_typer(commands)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"keymill {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _keymill(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Keyphrases for scientific papers, learned from the keywords of related papers."""
+
+
+def main() -> None:
+    # keymill spreads work over processes. Idle BLAS and OpenMP threads would only spin beside them.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    try:
+        app(prog_name="keymill")
+    except KeymillError as error:
+        say(f"keymill: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,145 @@
+"""The commands that work on files, with no server: extract, score and methods."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from keymill.cli import options
+from keymill.cli.output import choose_format, progress, table, write_report, write_results
+from keymill.cli.summary import Summary
+from keymill.errors import UsageError
+from keymill.formats import Topics
+from keymill.models.registry import DEFAULT_METHOD, METHODS, method_class
+from keymill.records import Result
+
+if TYPE_CHECKING:
+    from keymill.api.sources import Source
+
+app = typer.Typer()
+
+Files = Annotated[list[str], Argument(metavar="FILE...", help="Files, folders, or - for standard input.")]
+Library = Annotated[
+    list[str] | None,
+    Option(
+        "--library", "-l", metavar="PATH", help="Learn from these records, or `none`. [default: the input]"
+    ),
+]
+Where = Annotated[
+    str | None, Option(metavar="FILTER", help='Only these records, as in "year:2019.. venue:sigir".')
+]
+LibraryWhere = Annotated[str | None, Option(metavar="FILTER", help="Only these records of the library.")]
+Processes = Annotated[int | None, Option(metavar="N", min=1, max=256, help="[default: one for each core]")]
+
+
+@app.command()
+def extract(
+    files: Files,
+    method: options.Method = None,
+    settings: options.Settings = None,
+    top: options.Top = 10,
+    library: Library = None,
+    where: Where = None,
+    library_where: LibraryWhere = None,
+    processes: Processes = None,
+    format: options.ResultsAs = None,
+    output: options.Output = None,
+    topics: options.TopicsFile = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Give each record of some files its keyphrases."""
+    from keymill.api.extractor import Extractor
+
+    recipe = options.recipe(method, settings, top=top)
+    chosen_format = choose_format(format, output, list(options.ResultFormat))
+    summary = Summary()
+    reading = {"encoding": encoding, "topics": Topics(file=topics), "on_problem": summary.problem}
+    data, context = _sources(files, where, library, library_where, output, reading)
+    recipe.check_library(explicit=context is not None)
+    extractor = Extractor.of(recipe, context or data)
+    results = summary.results(
+        extractor.stream(summary.records(data.records()), processes=processes or _cores())
+    )
+    write_results(_with_progress(results) if output else results, chosen_format, output)
+    summary.finish()
+
+
+@app.command()
+def score(
+    files: Files,
+    methods: options.Methods = None,
+    settings: options.Settings = None,
+    library: Library = None,
+    where: Where = None,
+    library_where: LibraryWhere = None,
+    processes: Processes = None,
+    format: options.ReportAs = None,
+    output: options.Output = None,
+    topics: options.TopicsFile = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Measure how well methods find the keywords of records that have some."""
+    from keymill.api.scoring import compare
+    from keymill.evaluation import CUTOFFS
+
+    recipes = options.recipes(methods, settings, top=max(CUTOFFS))
+    chosen_format = choose_format(format, output, list(options.ReportFormat))
+    summary = Summary()
+    reading = {"encoding": encoding, "topics": Topics(file=topics), "on_problem": summary.problem}
+    data, context = _sources(files, where, library, library_where, output, reading)
+    write_report(compare(recipes, data, context, processes or _cores()), chosen_format, output)
+    raise typer.Exit(summary.exit_status)
+
+
+@app.command()
+def methods(name: Annotated[str | None, Argument(metavar="[METHOD]")] = None) -> None:
+    """List the methods, or show one with its parameters."""
+    from keymill.models.method import describe_parameters
+
+    if name is None:
+        rows = []
+        for known in METHODS:
+            kind = method_class(known)
+            default = " (default)" if known == DEFAULT_METHOD else ""
+            rows.append((known + default, "yes" if kind.learned else "no", kind.summary()))
+        table(("method", "uses a library", "what it does"), rows)
+    else:
+        kind = method_class(name.lower())
+        print(f"{kind.summary()}\n{kind.paper}\n")
+        table(("parameter", "default", "values", "meaning"), describe_parameters(kind))
+
+
+def _sources(
+    files: list[str],
+    where: str | None,
+    library: list[str] | None,
+    library_where: str | None,
+    output: Path | None,
+    reading: dict[str, Any],
+) -> "tuple[Source, Source | None]":
+    """The input, and the library unless that is the input itself."""
+    from keymill.api.extractor import library_source
+    from keymill.api.sources import Source
+
+    data = Source(files, where=where, **reading)
+    context = library_source(library, where=library_where, **reading) if library else None
+    if context is None and library_where:
+        context = data.refiltered(library_where)
+    for path in data.files + (context.files if context else []):
+        if output and output.is_file() and path.is_file() and output.samefile(path):
+            raise UsageError(
+                f"{output} is also an input, and its records would be lost; name another --output"
+            )
+    return data, context
+
+
+def _with_progress(results: Iterable[Result]) -> Iterator[Result]:
+    with progress() as bars:
+        yield from bars.track(results, description="ranking")
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

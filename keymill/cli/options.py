@@ -1,0 +1,69 @@
+"""The options that several commands share."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from keymill.errors import UsageError
+from keymill.models.recipe import Recipe
+from keymill.models.registry import DEFAULT_METHOD
+
+
+class ResultFormat(StrEnum):
+    table = "table"
+    jsonl = "jsonl"
+    csv = "csv"
+
+
+class ReportFormat(StrEnum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+
+
+_METHOD_HELP = f"How to rank phrases; see `keymill methods`. [default: {DEFAULT_METHOD}]"
+_FORMAT_HELP = "By default, what the name of --output says, or else a table."
+
+Method = Annotated[str | None, Option("--method", "-m", metavar="M", help=_METHOD_HELP)]
+Methods = Annotated[
+    list[str] | None, Option("--method", "-m", metavar="M", help=f"Repeatable. {_METHOD_HELP}")
+]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A parameter of the method.")
+]
+Top = Annotated[int, Option("--top", "-n", metavar="N", help="Phrases for each record.")]
+Output = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to the screen.")
+]
+ResultsAs = Annotated[ResultFormat | None, Option("--format", "-f", case_sensitive=False, help=_FORMAT_HELP)]
+ReportAs = Annotated[ReportFormat | None, Option("--format", "-f", case_sensitive=False, help=_FORMAT_HELP)]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The files' encoding, if not UTF-8, UTF-16 or Windows-1252.")
+]
+Topic = Annotated[
+    str, Option("--topic", metavar="T", help="The topic of all records read.", show_default=False)
+]
+TopicsFile = Annotated[
+    Path | None, Option("--topics", metavar="FILE", help="Two columns: source files and their topics.")
+]
+
+
+def parameters(settings: Sequence[str] | None) -> dict[str, str]:
+    """The values of `--set`, by name."""
+    pairs = [setting.partition("=") for setting in settings or ()]
+    for key, equals, _ in pairs:
+        if not equals:
+            raise UsageError(f'--set {key} has no value; write it as "--set {key}=VALUE"')
+    return {key.strip().lower().replace("-", "_"): value.strip() for key, _, value in pairs}
+
+
+def recipe(method: str | None, settings: Sequence[str] | None, **options: Any) -> Recipe:
+    return Recipe.make(method, parameters(settings), **options)
+
+
+def recipes(methods: Sequence[str] | None, settings: Sequence[str] | None, **options: Any) -> list[Recipe]:
+    """One recipe for each method. A setting goes to every method that has that parameter."""
+    return Recipe.make_each(methods or (), parameters(settings), **options)

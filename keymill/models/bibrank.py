@@ -1,0 +1,64 @@
+"""A. Eldallal, "BibRank: Automatic Keyphrase Extraction Platform Using Metadata", University of Tartu, 2021."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from keymill.models.library import Finder, Keywords, Papers
+from keymill.models.method import Method, Ranking
+from keymill.models.positionrank import Damping, MaxWords, Window, word_scores
+from keymill.records import Record
+from keymill.text.arrays import Floats, Ints
+from keymill.text.batch import Batch
+from keymill.text.candidates import Candidates, Mentions, known_terms, noun_phrases
+
+_ALPHA = {"damped": 0.2, "linear": 30.0}
+
+
+class BibContext(Struct, frozen=True):
+    finder: Finder
+    keywords: Keywords
+
+
+class BibRank(Method, frozen=True):
+    """PositionRank, plus a weight for phrases that the library's authors chose as keywords."""
+
+    paper = "Eldallal, BibRank: Automatic Keyphrase Extraction Platform Using Metadata, Tartu 2021"
+    learned = BibContext
+
+    weight: Annotated[
+        Literal["damped", "linear"],
+        Meta(description="linear is the thesis's eq. 15; damped takes the logarithm of its counts."),
+    ] = "damped"
+    alpha: Annotated[
+        Annotated[float, Meta(ge=0, le=1e6)] | None,
+        Meta(
+            description=f"The weight's scale; by default {_ALPHA['damped']} if damped, {_ALPHA['linear']} if linear."
+        ),
+    ] = None
+    window: Window = 10
+    damping: Damping = 0.85
+    max_words: MaxWords = 3
+
+    def fit(self, library: Sequence[Record]) -> BibContext:
+        papers = Papers.of(library)
+        return BibContext(Finder.of(papers.fingerprints), Keywords.of(papers.records))
+
+    def rank(self, batch: Batch, learned: BibContext) -> Ranking:
+        keywords, own = learned.keywords, learned.finder.own(batch.records)
+        known = known_terms(batch, keywords.table)
+        known = known[keywords.count_for(batch.doc[known.start], known.key, own) > 0]
+        candidates = Candidates.of(batch, Mentions.union(noun_phrases(batch, self.max_words), known))
+
+        position_score = candidates.sum_over_words(word_scores(batch, self.window, self.damping))  # eq. 12
+        count = keywords.count_for(candidates.doc, candidates.key, own)
+        terms = keywords.total_for(len(batch), own)[candidates.doc]
+        return Ranking(candidates, position_score + self._bib_weight(count, np.maximum(terms, 1)))  # eq. 16
+
+    def _bib_weight(self, count: Floats, terms: Ints) -> Floats:
+        """Eq. 15: λ = α · count / |P|, where |P| is the number of keywords that the library's papers list."""
+        alpha = _ALPHA[self.weight] if self.alpha is None else self.alpha
+        share: Floats = count / terms if self.weight == "linear" else np.log1p(count) / np.log1p(terms)
+        return alpha * share

@@ -1,0 +1,99 @@
+"""Everything that a user chooses about an extraction, as plain data that a job can store."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+import msgspec
+from xxhash import xxh3_128_hexdigest
+
+from keymill import __version__
+from keymill.errors import UsageError, unknown
+from keymill.models.registry import DEFAULT_METHOD, method_class
+from keymill.records import Record
+
+if TYPE_CHECKING:
+    from keymill.models.method import Method
+
+FIT_FORMAT = 1
+"""Rises whenever the same library and parameters would be fitted differently."""
+MOST_PHRASES = 1000
+
+
+class Recipe(msgspec.Struct, frozen=True, kw_only=True):
+    method: str
+    parameters: dict[str, Any]
+    """All of them, so that a stored job says what was run even if a default changes."""
+    label: str
+    """The method, and the parameters that differ from their defaults."""
+    top: int = 10
+
+    @classmethod
+    def make(cls, method: str | None = None, parameters: Mapping[str, object] = {}, *, top: int = 10) -> Self:
+        """Check a user's choices. Parameters may be given as text, as on a command line."""
+        name = (method or DEFAULT_METHOD).lower()
+        values = msgspec.structs.asdict(_build(name, parameters))
+        defaults = msgspec.structs.asdict(_build(name, {}))
+        changed = [f"{key}={str(value).lower()}" for key, value in values.items() if value != defaults[key]]
+        if not isinstance(top, int) or not 1 <= top <= MOST_PHRASES:
+            raise UsageError(f"top is {top!r}; ask for 1 to {MOST_PHRASES} phrases")
+        return cls(method=name, parameters=values, label=" ".join([name, *changed]), top=top)
+
+    @classmethod
+    def make_each(
+        cls, methods: Iterable[str], parameters: Mapping[str, object], **options: Any
+    ) -> list[Self]:
+        """Recipes to compare. Each method gets those of the parameters that it has."""
+        names = list(dict.fromkeys(map(str.lower, methods))) or [DEFAULT_METHOD]
+        fields = {name: method_class(name).__struct_fields__ for name in names}
+        known = {key for keys in fields.values() for key in keys}
+        if strangers := [key for key in parameters if key not in known]:
+            raise unknown("parameter", strangers[0], known)
+        return [
+            cls.make(
+                name, {key: value for key, value in parameters.items() if key in fields[name]}, **options
+            )
+            for name in names
+        ]
+
+    def build(self) -> "Method":
+        return _build(self.method, self.parameters)
+
+    @property
+    def learns(self) -> bool:
+        return method_class(self.method).learned is not None
+
+    @property
+    def trained(self) -> bool:
+        return self.build().trained
+
+    def check_library(self, explicit: bool) -> None:
+        if self.trained and not explicit:
+            raise UsageError(
+                f"{self.label} trains on its library, so the records to rank cannot be that library; "
+                "name other records with --library"
+            )
+
+    def fit_key(self, library_digest: str) -> str:
+        """The name under which the fit of a library with this content is cached."""
+        parts = [__version__, FIT_FORMAT, self.method, self.parameters, library_digest]
+        return xxh3_128_hexdigest(msgspec.json.encode(parts, order="sorted"))
+
+    def fit(self, records: Iterable[Record]) -> bytes:
+        from keymill.models.packing import pack
+
+        return pack(self.build().fit(list(records)))
+
+
+def _build(name: str, parameters: Mapping[str, object]) -> "Method":
+    kind = method_class(name)
+    for key, value in parameters.items():
+        if key not in kind.__struct_fields__:
+            raise unknown(f"{name} parameter", key, kind.__struct_fields__)
+        try:
+            msgspec.convert({key: value}, kind, strict=False)
+        except msgspec.ValidationError as error:
+            reason = str(error).partition(" - at ")[0].replace("`", "")
+            raise UsageError(
+                f"{key}={value} does not suit {name}: {reason}; see `keymill methods {name}`"
+            ) from None
+    return msgspec.convert(dict(parameters), kind, strict=False)

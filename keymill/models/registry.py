@@ -1,0 +1,22 @@
+"""The methods by name. Each is imported when it is first used."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+from keymill.errors import unknown
+
+if TYPE_CHECKING:
+    from keymill.models.method import Method
+
+METHODS = {
+    "bibrank": "keymill.models.bibrank:BibRank",
+    "positionrank": "keymill.models.positionrank:PositionRank",
+}
+DEFAULT_METHOD = "bibrank"
+
+
+def method_class(name: str) -> "type[Method]":
+    if name not in METHODS:
+        raise unknown("method", name, METHODS)
+    found: type[Method] = resolve_name(METHODS[name])
+    return found

@@ -1,0 +1,108 @@
+"""How a phrase is shown: as running text spells it, without the capitals of a title or a sentence's start."""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+
+from keymill.records import Span
+from keymill.text.arrays import Flags, Ints, KeyTable, Lists, owners, pick, ranges, sum_by, top, within
+from keymill.text.batch import FIELDS, Batch
+from keymill.text.candidates import Candidates, Mentions
+from keymill.text.tags import is_content, lexicon
+from keymill.text.tokens import Case
+
+_ORDINARY_ENDING = re.compile(
+    r"(ing|ed|[ts]ion|ity|ities|ment|ness|ism|ics?|ical|[ae]nce|ive|ous|able|ible|al|ogy|[ai]tors?|ers)s?$"
+    r"|^(multi|meta|micro|macro|hyper|inter|intra|semi|sub|non|pre|bio|eco|geo|cyber|crowd|data|web|un)"
+)
+
+
+def describe(batch: Batch, candidates: Candidates, chosen: Ints) -> tuple[list[str], list[tuple[Span, ...]]]:
+    """The spelling and the spans of the chosen candidates."""
+    by_candidate = Lists.of(candidates.of_mention, np.arange(len(candidates.of_mention)), len(candidates))
+    owner, rows = by_candidate.expand(chosen)
+    mentions = candidates.mentions[rows]
+    return _spell(batch, mentions, owner), _spans(batch, mentions, np.bincount(owner, minlength=len(chosen)))
+
+
+def _spans(batch: Batch, mentions: Mentions, counts: Ints) -> list[tuple[Span, ...]]:
+    part = batch.part[mentions.start]
+    origin = batch.part_start[part]
+    spans = tuple(
+        zip(
+            np.array(FIELDS, object)[part % len(FIELDS)].tolist(),
+            (batch.start[mentions.start] - origin).tolist(),
+            (batch.end[mentions.last] - origin).tolist(),
+            strict=True,
+        )
+    )
+    ends = np.cumsum(counts).tolist()
+    return [spans[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+
+def _spell(batch: Batch, mentions: Mentions, owner: Ints) -> list[str]:
+    doubtful = doubtful_case(batch)
+    token, mention = ranges(mentions.start, mentions.length), owners(mentions.length)
+    flaws = sum_by(mention, 8 * doubtful[token] + (batch.case[token] == Case.CAPITALISED), len(owner))
+    best = mentions[top(owner, -flaws, 1)]
+    starts = batch.start[best.start].tolist()
+    phrases = [
+        batch.text[start:end] for start, end in zip(starts, batch.end[best.last].tolist(), strict=True)
+    ]
+
+    token, phrase = ranges(best.start, best.length), owners(best.length)
+    token, phrase = token[doubtful[token]], phrase[doubtful[token]]
+    model = _running_mentions(batch, token, doubtful)
+    columns = phrase, batch.start[token], batch.end[token], pick(batch.start, model), pick(batch.end, model)
+    for row, start, end, model_start, model_end in zip(*(column.tolist() for column in columns), strict=True):
+        word = _recased(batch.text[start:end], batch.text[model_start:model_end])
+        phrases[row] = phrases[row][: start - starts[row]] + word + phrases[row][end - starts[row] :]
+    return [" ".join(phrase.split()) for phrase in phrases]
+
+
+def doubtful_case(batch: Batch) -> Flags:
+    """Tokens whose letter case may be due to their place."""
+    capital = batch.case != Case.LOWER
+    title_word = batch.in_title & is_content(batch.tag)
+    capitals = np.bincount(batch.doc[title_word & capital], minlength=len(batch))
+    title_case = 3 * capitals > 2 * np.bincount(batch.doc[title_word], minlength=len(batch))
+    shouted = np.array([record.title.isupper() for record in batch.records], bool)
+    after_colon = batch.in_title & ~batch.joins
+    placed = batch.opens_sentence | after_colon | (title_word & title_case[batch.doc])
+    return (capital & placed & (batch.case != Case.UPPER)) | (title_word & shouted[batch.doc])
+
+
+def _running_mentions(batch: Batch, tokens: Ints, doubtful: Flags) -> Ints:
+    """For each token, one with the same stem in its record's running text, in lower case if any is; or -1."""
+    keys = within(batch.doc, batch.key)
+    wanted = KeyTable.of(keys[tokens])
+    row = wanted.find(keys)
+    running = np.flatnonzero((row >= 0) & ~doubtful)
+    running = running[top(row[running], -batch.case[running].astype(np.float32), 1)]
+    model = np.full(len(wanted), -1)
+    model[row[running]] = running
+    return model[row[tokens]]
+
+
+@lru_cache(maxsize=1 << 16)
+def _recased(word: str, model: str) -> str:
+    """The word in the model's letter case or, without a model, in its usual one. The length stays."""
+    if not model:
+        recased = "-".join(map(_usual_case, word.split("-")))
+    elif model.lower() == word.lower():
+        recased = model
+    else:
+        recased = word.lower() if model.islower() else word
+    return recased if len(recased) == len(word) else word
+
+
+def _usual_case(word: str) -> str:
+    lower, known = word.lower(), lexicon()
+    if word[1:] != lower[1:] or len(word) == 1:
+        return word
+    if lower in known or lower.removesuffix("s") in known:
+        return lower
+    if word.capitalize() in known:
+        return word.capitalize()
+    return lower if _ORDINARY_ENDING.search(lower) else word
