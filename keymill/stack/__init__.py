@@ -1,0 +1,1 @@
+"""The private stack: PostgreSQL, Redis, workers and Flower as background processes, without Docker."""
