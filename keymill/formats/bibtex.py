@@ -1,0 +1,159 @@
+"""BibTeX and biblatex entries as records."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from keymill.formats.bibscan import Broken, Entry, scan
+from keymill.formats.latex import to_unicode
+from keymill.formats.markup import clean, collapse, without_controls
+from keymill.formats.values import distinct_keywords, doi_in, split_keywords, year_in
+from keymill.records import Problem, Record
+
+_VENUES = ("journal", "journaltitle", "booktitle", "eventtitle", "school", "institution")
+_KEYWORDS = ("author_keywords", "author-keywords", "keywords", "keyword")
+_NOT_INHERITED = frozenset(["abstract", "doi", "crossref", "ids", *_KEYWORDS])
+"""They describe a volume as a whole, and none of the papers in it."""
+_PARTS = frozenset(["inproceedings", "incollection", "inbook", "conference", "inreference", "bookinbook"])
+_MAX_CROSSREFS = 4
+
+_BRACE = re.compile(r"[{}]")
+_AND = re.compile(r" (?:and|AND) ")
+_GROUPED = re.compile(r"[{}]|[,;]|(?<= )(?:and|AND)(?= )")
+# Separators inside braces wait as Unicode noncharacters while the list is split.
+_HIDDEN = {",": "\ufdd4", ";": "\ufdd5", "and": "\ufdd6", "AND": "\ufdd7"}
+_SHOW = str.maketrans({hidden: shown for shown, hidden in _HIDDEN.items()})
+
+
+def read(source: str, text: str, topic: str) -> Iterator[Record | Problem]:
+    entries = list(scan(without_controls(text)))
+    if not entries:
+        yield Problem(
+            source=source, message="the file has no BibTeX entry; each must start like @article{key,"
+        )
+    by_key = {entry.key.lower(): entry for entry in reversed(entries) if isinstance(entry, Entry)}
+    for entry in entries:
+        if isinstance(entry, Broken):
+            message = f"{entry.reason}; the entry was skipped"
+            yield Problem(source=source, line=entry.line, entry=collapse(entry.key), message=message)
+        else:
+            yield _record(entry, _with_inherited(entry, by_key), source, topic)
+
+
+def _with_inherited(entry: Entry, by_key: dict[str, Entry]) -> dict[str, str]:
+    """A copy of the entry's fields, with the gaps filled from the entries that `crossref` leads to."""
+    fields = entry.fields.copy()
+    child = entry
+    for _ in range(_MAX_CROSSREFS):
+        parent = by_key.get(child.fields["crossref"].strip().lower()) if "crossref" in child.fields else None
+        if parent is None or parent is entry:
+            break
+        inherited = {name: value for name, value in parent.fields.items() if name not in _NOT_INHERITED}
+        if "title" in fields:
+            inherited.pop("subtitle", None)
+            if "title" in inherited and (entry.kind in _PARTS or parent.kind == "periodical"):
+                inherited.setdefault("booktitle", inherited["title"])
+        if "date" in fields:
+            inherited.pop("year", None)
+        fields = inherited | fields
+        child = parent
+    return fields
+
+
+def _record(entry: Entry, fields: dict[str, str], source: str, topic: str) -> Record:
+    """Takes the named parts out of `fields`; the record keeps the rest."""
+    title = _plain(fields.pop("title", ""))
+    if "subtitle" in fields and (subtitle := _plain(fields.pop("subtitle"))):
+        title = f"{title}{' ' if title.endswith(tuple(':.?!')) else ': '}{subtitle}" if title else subtitle
+    keywords = _take_keywords(fields, entry.repeats)
+    year = year_in(fields.get("year", "")) or year_in(fields.get("date", ""))
+    if year and fields.get("year") == str(year):
+        del fields["year"]
+    doi = fields.get("doi", "")
+    if doi := doi and doi_in(clean(doi.replace("\\", "").replace("{", "").replace("}", ""))):
+        del fields["doi"]
+    venue = next(filter(fields.get, _VENUES), "")
+    record = Record(
+        id=entry.key or str(entry.line),
+        title=title,
+        abstract=_plain(fields.pop("abstract", "")),
+        keywords=keywords,
+        authors=_authors(fields.pop("author", "")),
+        year=year,
+        venue=_name(fields.pop(venue, "")),
+        series=_name(fields.pop("series", "")),
+        doi=doi,
+        topic=topic or _name(fields.pop("topic", "")),
+        kind=entry.kind,
+        source=source,
+        line=entry.line,
+        fields=fields,
+    )
+    if entry.repeats:
+        _keep_repeats(fields, entry.repeats)
+    return record
+
+
+def _keep_repeats(fields: dict[str, str], repeats: list[tuple[str, str]]) -> None:
+    """As in BibTeX, the first of two fields with one name counts. The others are kept, one to a line."""
+    values: dict[str, list[str]] = {}
+    for name, value in repeats:
+        if name in fields or name not in _KEYWORDS:
+            values.setdefault(name, [fields.get(name, "")]).append(value)
+    fields.update((name, "\n".join(filter(None, dict.fromkeys(lines)))) for name, lines in values.items())
+
+
+def _take_keywords(fields: dict[str, str], repeats: list[tuple[str, str]]) -> tuple[str, ...]:
+    name = next(filter(fields.get, _KEYWORDS), "")
+    # Scopus fills `keywords` with index terms, whether or not the authors gave any.
+    if not name or (name == "keywords" and fields.get("source") == "Scopus"):
+        return ()
+    keywords = _keywords(fields.pop(name))
+    for repeated, value in repeats:
+        if repeated == name:
+            keywords += _keywords(value)
+    return distinct_keywords(keywords)
+
+
+def _keywords(value: str) -> list[str]:
+    if "{" not in value:
+        return split_keywords(_plain(value))
+    hidden = _hide_separators(_unwrapped(value.strip()))
+    return [keyword.translate(_SHOW) for keyword in split_keywords(_plain(hidden))]
+
+
+def _authors(value: str) -> tuple[str, ...]:
+    if "{" in value and re.search(r"\{[^{}]*?\sand\s", value):
+        names = [name.translate(_SHOW) for name in _AND.split(_plain(_hide_separators(collapse(value))))]
+    else:
+        names = _AND.split(_plain(value))
+    return tuple(names[:-1] if names[-1] in ("", "others") else names)
+
+
+def _hide_separators(value: str) -> str:
+    depth = 0
+
+    def replacement(mark: re.Match[str]) -> str:
+        nonlocal depth
+        depth += (mark[0] == "{") - (mark[0] == "}")
+        return _HIDDEN.get(mark[0], mark[0]) if depth > 0 else mark[0]
+
+    return _GROUPED.sub(replacement, value)
+
+
+def _unwrapped(value: str) -> str:
+    """Web of Science puts a second pair of braces around whole values."""
+    depth = 0
+    for brace in _BRACE.finditer(value) if value.startswith("{") else ():
+        depth += 1 if brace[0] == "{" else -1
+        if depth == 0:
+            return value[1:-1] if brace.end() == len(value) else value
+    return value
+
+
+def _plain(value: str) -> str:
+    return clean(to_unicode(value)) if value else ""
+
+
+_name = lru_cache(maxsize=1 << 10)(_plain)
+"""For the values that many entries share."""

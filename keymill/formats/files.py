@@ -1,0 +1,133 @@
+"""Paths to bytes, and bytes to text."""
+
+import gzip
+import io
+import math
+import os
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePath
+
+from keymill.errors import InputError, UsageError
+
+STANDARD_INPUT = Path("-")
+MAX_UNPACKED = 512 << 20
+"""Bytes that one gzip file may unpack to."""
+
+
+def find(paths: Iterable[str | os.PathLike[str]], suffixes: tuple[str, ...]) -> list[Path]:
+    found: dict[str, Path] = {}
+    for path in map(Path, paths):
+        try:
+            for file in _expand(path, suffixes):
+                found.setdefault(os.path.realpath(file), file)
+        except FileNotFoundError:
+            raise InputError(f"{path}: no such file or folder; check the path") from None
+        except OSError as error:
+            raise _unreadable(error.filename or path, error) from error
+    return list(found.values())
+
+
+def load(path: Path) -> bytes:
+    """The bytes of a file as they are stored, or of standard input for `-`."""
+    try:
+        return sys.stdin.buffer.read() if path == STANDARD_INPUT else path.read_bytes()
+    except OSError as error:
+        raise _unreadable(path, error) from error
+
+
+def suffix(path: PurePath) -> str:
+    """The suffix that names the format: `.bib` for `Refs.BIB.gz`."""
+    return PurePath(path.name.lower().removesuffix(".gz")).suffix
+
+
+def printable_name(source: str) -> str:
+    """A file's name may hold bytes that are no UTF-8, and control characters."""
+    return "".join(letter if letter.isprintable() or letter == "\xa0" else "\ufffd" for letter in source)
+
+
+def unpack(data: bytes) -> bytes:
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    unpacked = io.BytesIO()
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            while block := stream.read(1 << 20):
+                if unpacked.tell() + len(block) > MAX_UNPACKED:
+                    raise InputError(
+                        f"the file unpacks to more than {MAX_UNPACKED >> 20} MiB; split it into smaller files"
+                    )
+                unpacked.write(block)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"the gzip file is damaged ({error}); copy or pack it again") from error
+    return unpacked.getvalue()
+
+
+def decode(data: bytes, encoding: str | None = None) -> str:
+    """The text of a file, without its byte order mark. Its line ends stay, unless they are bare CRs."""
+    text = (_decode_as(data, encoding) if encoding else _decode_unknown(data)).removeprefix("\ufeff")
+    if not text or text.isspace():
+        raise InputError("the file is empty; export or copy it again")
+    opening = text[:8192]
+    if opening.count("\0") > 1 + len(opening) // 500:
+        raise _not_text()
+    return text if "\n" in text else text.replace("\r", "\n")
+
+
+def _decode_as(data: bytes, encoding: str) -> str:
+    try:
+        return data.decode(encoding)
+    except LookupError:
+        raise UsageError(f'unknown encoding "{encoding}"; use a name such as utf-8 or cp1251') from None
+    except UnicodeError as error:
+        raise InputError(f"the file is not in {encoding} ({error}); give another --encoding") from error
+
+
+def _decode_unknown(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # With no threshold, every encoding that fits the bytes is a match, however odd the text looks.
+    matches = from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf, preemptive_behaviour=False
+    )
+    best = next((match for match in matches if "utf_8" in match.could_be_from_charset), matches.best())
+    if best is None:
+        raise _not_text()
+    return str(best)
+
+
+def _not_text() -> InputError:
+    return InputError(
+        "the file is not text in UTF-8, UTF-16 or Windows-1252; if it is text, name its encoding with --encoding"
+    )
+
+
+def _unreadable(path: object, error: OSError) -> InputError:
+    return InputError(f"{path}: cannot be read: {error.strerror}; check the path and its permissions")
+
+
+def _expand(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    if path == STANDARD_INPUT:
+        return [path]
+    if not path.is_dir():
+        path.stat()
+        return [path]
+    if inside := [file for file in _walk(path, set()) if suffix(file) in suffixes]:
+        return inside
+    raise InputError(
+        f"{path}: the folder has no file that ends in {', '.join(suffixes)} (with or without .gz); "
+        "name the files themselves"
+    )
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    """Symbolic links are followed, and a loop of them is left."""
+    visited.add(folder.resolve())
+    for child in sorted(folder.iterdir()):
+        if child.name.startswith("."):
+            continue
+        if child.is_file():
+            yield child
+        elif child.is_dir() and child.resolve() not in visited:
+            yield from _walk(child, visited)
