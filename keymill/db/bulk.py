@@ -13,7 +13,7 @@ _PART_BYTES = 8 << 20
 
 
 def copy_rows(db: Connection, table: Table, rows: Iterable[Sequence[object]]) -> None:
-    """Insert rows that hold every column, in the table's order. JSON is given as text, an array as a tuple."""
+    """Insert rows with every column, in the table's order. Give JSON as text, and an array as a tuple."""
     columns = ", ".join(f'"{column.name}"' for column in table.columns)
     lines = ("\t".join(map(_copy_text, row)) + "\n" for row in rows)
     cursor = db.connection.cursor()

@@ -39,7 +39,7 @@ class Pick(Struct, frozen=True, gc=False):
 
 
 def add_source(db: Connection, collection: str, path: str, topic: str) -> tuple[int, str]:
-    """The id and topic of a file in a collection; both are made if new. With no topic, it keeps its old one."""
+    """The id and topic of a file, added to a collection if new. Given no topic, it keeps its old one."""
     db.execute(insert(collections).values(name=collection).on_conflict_do_nothing())
     collection_id = db.scalar(select(collections.c.id).where(collections.c.name == collection))
     source = insert(sources).values(collection_id=collection_id, path=path, topic=topic)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, text, update
+from sqlalchemy import ColumnElement, Connection, Text, cast, delete, func, insert, select, text, update
 
 from keymill.db.bulk import among, copy_rows, new_ids, storable
 from keymill.db.database import Lock
@@ -15,10 +15,9 @@ from keymill.db.tables import batches, jobs, needs, problems, results
 from keymill.errors import UsageError
 
 Kind = Literal["ingest", "fit", "extract", "evaluate"]
-T = TypeVar("T")
 
 DELIVERY = timedelta(seconds=5)
-"""How long a message may take to reach Redis, or to go from there to a claim, before a sweep asks after it."""
+"""How long a message may take to reach Redis before a sweep asks after it."""
 
 
 class State(StrEnum):
@@ -96,6 +95,7 @@ def create(
     requested: bool = True,
     counts: dict[str, int] | None = None,
 ) -> int:
+    lock(db)
     row = {"kind": kind, "title": storable(title), "spec": spec, "key": key, "requested": requested}
     row |= {"total": sum(part.size for part in slices), "done": 0, "counts": counts or {}, "message": ""}
     job_id: int = db.execute(
@@ -114,8 +114,10 @@ def create(
 
 def reusable(db: Connection, key: str) -> int | None:
     """A job that has done, or is doing, the work that `key` stands for."""
+    lock(db)
     usable = jobs.c.state.in_((*ACTIVE, State.DONE))
-    return db.scalar(select(jobs.c.id).where(jobs.c.key == key, usable).order_by(jobs.c.id).limit(1))
+    found: int | None = db.scalar(select(func.min(jobs.c.id)).where(jobs.c.key == key, usable))
+    return found
 
 
 def get(db: Connection, job_id: int) -> Job:
@@ -136,8 +138,9 @@ def with_needs(db: Connection, job_id: int) -> list[Job]:
     return sorted(found, key=lambda job: job.id)
 
 
-def spec(db: Connection, job_id: int, kind: type[T]) -> T:
-    return msgspec.convert(db.scalar(select(jobs.c.spec).where(jobs.c.id == job_id)), kind)
+def spec(db: Connection, job_id: int) -> str:
+    """What a job was asked to do, as JSON."""
+    return db.execute(select(cast(jobs.c.spec, Text)).where(jobs.c.id == job_id)).scalar_one()
 
 
 def add_progress(db: Connection, job_id: int, size: int, counts: dict[str, int]) -> None:
@@ -204,7 +207,7 @@ def _read(db: Connection, condition: ColumnElement[bool]) -> list[Job]:
     needed = select(needs.c.needed_id).where(needs.c.job_id == jobs.c.id).order_by(needs.c.needed_id)
     columns = [jobs.c[name] for name in Job.__struct_fields__ if name != "needs"]
     query = select(*columns, func.array(needed.scalar_subquery()).label("needs")).where(condition)
-    return [msgspec.convert(dict(row), Job) for row in db.execute(query.order_by(jobs.c.id)).mappings()]
+    return msgspec.convert(db.execute(query.order_by(jobs.c.id)).all(), list[Job], from_attributes=True)
 
 
 def _set(db: Connection, job_id: int, **values: Any) -> None:

@@ -10,6 +10,7 @@ from xxhash import xxh3_64_intdigest
 
 from keymill import papers
 from keymill.db.bulk import among, copy_rows
+from keymill.db.database import Database
 from keymill.db.tables import records
 from keymill.records import Record
 
@@ -48,11 +49,13 @@ def read(db: Connection, ids: Iterable[int]) -> dict[int, Record]:
     return {record_id: _decode(content) for record_id, content in db.execute(query)}
 
 
-def stream(db: Connection, ids: Sequence[int]) -> Iterator[Record]:
+def stream(database: Database, ids: Sequence[int]) -> Iterator[Record]:
     """The records in the order of `ids`, read a few at a time."""
     for start in range(0, len(ids), _ROWS_PER_READ):
         some = ids[start : start + _ROWS_PER_READ]
-        yield from map(read(db, some).__getitem__, some)
+        with database.transaction() as db:
+            found = read(db, some)
+        yield from map(found.__getitem__, some)
 
 
 def fingerprints(db: Connection, ids: Iterable[int]) -> set[int]:

@@ -66,7 +66,7 @@ class Broker:
                     argsrepr=f"job {call.job_id}, batch {call.number + 1}: {call.title}",
                     task_id=f"job{call.job_id}-{call.batch_id}-{secrets.token_hex(3)}",
                     queue=call.kind,
-                    # 0 is served first, so the opening batches of a job overtake the later ones of all others.
+                    # 0 is served first, so a job's opening batches overtake the later ones of other jobs.
                     priority=min(call.number.bit_length(), _PRIORITIES[-1]),
                     connection=connection,
                     retry=False,

@@ -22,12 +22,12 @@ Summary = dict[str, int | str]
 """A task's result, which Flower shows."""
 
 
-def seconds_setting(name: str, default: float) -> float:
+def seconds_setting(name: str, default: int) -> int:
     text = os.environ.get(name) or default
     with suppress(ValueError):
-        if 1 <= float(text) <= 1e7:
-            return float(text)
-    raise UsageError(f'{name} is "{text}"; set it to a number of seconds, at least 1')
+        if 1 <= int(text) <= 10**7:
+            return int(text)
+    raise UsageError(f'{name} is "{text}"; set it to a whole number of seconds, at least 1')
 
 
 def lease_length() -> timedelta:

@@ -1,0 +1,292 @@
+"""The Python API of the queue. Celery and the methods are imported only by the calls that need them."""
+
+import codecs
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from sqlalchemy import Connection
+
+from keymill import settings
+from keymill.db import batches, collections, jobs, outputs, roster
+from keymill.db.collections import Collection, Pick
+from keymill.db.database import Database
+from keymill.db.jobs import Job, State
+from keymill.errors import InputError, KeymillError, ServiceError, UsageError
+from keymill.models.recipe import Recipe
+from keymill.records import Problem, Result
+
+if TYPE_CHECKING:
+    from keymill.evaluation import Report
+    from keymill.workers.broker import Broker
+
+StrPath = str | PathLike[str]
+JobOrId = Job | int
+Selections = str | Sequence[str]
+
+NO_LIBRARY = "none"
+
+
+class Client:
+    """Submits jobs and reads their results. Submitting returns at once; `wait` blocks.
+
+    Without arguments it finds the servers as the command line does.
+    """
+
+    def __init__(self, database_url: str | None = None, broker_url: str | None = None) -> None:
+        self._database = Database(database_url or settings.servers().database_url)
+        self._broker_url = broker_url
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def ingest(
+        self,
+        paths: StrPath | Iterable[StrPath],
+        collection: str,
+        *,
+        topic: str = "",
+        topics: StrPath | None = None,
+        encoding: str | None = None,
+    ) -> Job:
+        """Add files or folders to a collection. `topics` is a file that gives each source file a topic."""
+        from keymill import formats
+        from keymill.workers import ingest
+
+        if not re.fullmatch(r"\w[\w.-]{0,99}", collection) or collection == NO_LIBRARY:
+            raise UsageError(
+                f'"{collection}" cannot name a collection; use up to 100 letters, digits, dots, "_" and "-", '
+                f'and not "{NO_LIBRARY}"'
+            )
+        try:
+            codecs.lookup(encoding or "utf-8")
+        except LookupError:
+            raise UsageError(f'unknown encoding "{encoding}"; use a name such as utf-8 or cp1251') from None
+        topic_of = formats.Topics(topic, Path(topics) if topics else None)
+        files = formats.find_files([paths] if isinstance(paths, str | PathLike) else paths)
+        if not files:
+            raise InputError("there is no file to ingest; name a bibliography, or a folder that holds some")
+        self._broker.ping()
+        return self._announce(ingest.submit(self._database, files, collection, topic_of, encoding))
+
+    def submit(
+        self,
+        selection: str,
+        method: str | Recipe | None = None,
+        parameters: Mapping[str, object] = {},
+        *,
+        library: Selections | None = None,
+        **options: Any,
+    ) -> Job:
+        """Extract keyphrases. The library is by default the selection itself; `options` include `top`."""
+        from keymill.workers import extract, fit
+
+        recipe = method if isinstance(method, Recipe) else Recipe.make(method, parameters, **options)
+        recipe.check_library(bool(library))
+        self._broker.ping()
+        with self._database.transaction() as db:
+            picks = collections.pick(db, selection)
+            learned_from = fit.Library.of(*(_library(db, library) if library else (selection, picks)))
+            job_id = extract.submit(db, selection, picks, recipe, learned_from, requested=True)
+        return self._announce(job_id)
+
+    def evaluate(
+        self,
+        selection: str,
+        methods: str | Recipe | Sequence[str] | Sequence[Recipe] = (),
+        parameters: Mapping[str, object] = {},
+        *,
+        library: Selections | None = None,
+        **options: Any,
+    ) -> Job:
+        """Score methods against the authors' keywords. A parameter goes to each named method that has it."""
+        from keymill.workers import evaluate, fit
+
+        chosen = [methods] if isinstance(methods, str | Recipe) else list(methods)
+        recipes = [method for method in chosen if isinstance(method, Recipe)]
+        if (names := [method for method in chosen if isinstance(method, str)]) or not recipes:
+            recipes += Recipe.make_each(names, parameters, **{"top": evaluate.TOP, **options})
+        for recipe in recipes:
+            recipe.check_library(bool(library))
+        self._broker.ping()
+        with self._database.transaction() as db:
+            picks = collections.pick(db, selection)
+            if not any(pick.has_keywords for pick in picks):
+                raise InputError(f'no record of "{selection}" has keywords to score against; select others')
+            name, kept, removed = selection, picks, 0
+            if library:
+                name, everything = _library(db, library)
+                kept, removed = evaluate.without_evaluated(db, everything, picks)
+            job_id = evaluate.submit(
+                db,
+                selection,
+                picks,
+                recipes,
+                fit.Library.of(name, kept),
+                explicit=bool(library),
+                removed=removed,
+            )
+        return self._announce(job_id)
+
+    def job(self, job: JobOrId) -> Job:
+        with self._database.transaction() as db:
+            return jobs.get(db, _id(job))
+
+    def jobs(self, limit: int | None = None) -> list[Job]:
+        """The latest jobs, oldest first."""
+        with self._database.transaction() as db:
+            return jobs.latest(db, limit)
+
+    def wait(
+        self,
+        job: JobOrId,
+        *,
+        timeout: float | None = None,
+        watch: Callable[[list[Job]], object] | None = None,
+    ) -> Job:
+        """Return the job once it has ended, in any way. Meanwhile `watch` is shown its needs and itself."""
+        start = time.monotonic()
+        while True:
+            with self._database.transaction() as db:
+                family = jobs.with_needs(db, _id(job))
+            if watch:
+                watch(family)
+            if not family[-1].active:
+                return family[-1]
+            waited = time.monotonic() - start
+            if timeout is not None and waited >= timeout:
+                raise TimeoutError(
+                    f"job {_id(job)} is still {family[-1].state} after {timeout:g} s, and goes on"
+                )
+            time.sleep(min(0.05 + waited / 20, 0.5))
+
+    def unserved_queues(self, job: JobOrId) -> list[str]:
+        """The queues that hold a job up because no worker serves them."""
+        with self._database.transaction() as db:
+            wanted = {member.kind for member in jobs.with_needs(db, _id(job)) if member.state in jobs.OPEN}
+            return sorted(wanted - roster.served_queues(db))
+
+    def cancel(self, job: JobOrId) -> Job:
+        """Stop a job, keeping its finished batches for `retry`."""
+        with self._database.transaction() as db:
+            jobs.lock(db)
+            found = jobs.get(db, _id(job))
+            if found.state in (State.DONE, State.FAILED):
+                raise KeymillError(
+                    f"job {found.id} cannot be cancelled: it has already ended as {found.state}"
+                )
+            jobs.stop(db, found.id, State.CANCELLED)
+            return jobs.get(db, found.id)
+
+    def retry(self, job: JobOrId) -> Job:
+        """Do what a cancelled or failed job left undone, and try again the records that it gave up on."""
+        self._broker.ping()
+        with self._database.transaction() as db:
+            jobs.lock(db)
+            *needed, found = jobs.with_needs(db, _id(job))
+            if found.active:
+                raise KeymillError(
+                    f"job {found.id} is still {found.state}; `keymill wait {found.id}` follows it"
+                )
+            for member in [
+                *(other for other in needed if other.state in (State.FAILED, State.CANCELLED)),
+                found,
+            ]:
+                if not jobs.reopen(db, member):
+                    why = (
+                        f" ({member.message}); correct the input and submit it again"
+                        if member.message
+                        else ""
+                    )
+                    raise KeymillError(f"job {member.id} has nothing left to try{why}")
+        return self._announce(found.id)
+
+    def results(self, job: JobOrId) -> Iterator[Result]:
+        """An extraction's results: one for each entry, in input order, read as they are asked for."""
+        job_id = self._finished(job, "extract")
+
+        def stream() -> Iterator[Result]:
+            with self._database.transaction() as db:
+                yield from outputs.results_by_entry(db, job_id)
+
+        return stream()
+
+    def report(self, job: JobOrId) -> "Report":
+        """An evaluation's scores."""
+        from keymill.evaluation import Report
+
+        job_id = self._finished(job, "evaluate")
+        with self._database.transaction() as db:
+            return outputs.report(db, job_id, Report)
+
+    def problems(self, job: JobOrId) -> list[Problem]:
+        """The entries and files that a job could not read or rank."""
+        found = []
+        with self._database.transaction() as db:
+            for member in jobs.with_needs(db, _id(job)):
+                if member.kind == "ingest":
+                    found += outputs.unreadable_entries(db, member.id)
+                elif member.kind == "extract" and member.counts.get("failed"):
+                    found += outputs.failed_entries(db, member.id)
+        return list(dict.fromkeys(found))
+
+    def collections(self) -> list[Collection]:
+        with self._database.transaction() as db:
+            return collections.summaries(db)
+
+    @cached_property
+    def _broker(self) -> "Broker":
+        from keymill.workers.broker import Broker
+
+        return Broker(self._broker_url or settings.servers().broker_url)
+
+    def _announce(self, job_id: int) -> Job:
+        """Tell workers of the batches of a committed job, and of its needs that no worker has begun."""
+        with self._database.transaction() as db:
+            family = jobs.with_needs(db, job_id)
+            calls = batches.calls(db, {job_id, *(job.id for job in family if job.state == State.QUEUED)})
+        try:
+            self._broker.send(calls)
+        except ServiceError as error:
+            raise ServiceError(f"job {job_id} is saved, and will start when Redis is back. {error}") from None
+        return family[-1]
+
+    def _finished(self, job: JobOrId, kind: str) -> int:
+        found = self.job(job)
+        if found.kind != kind:
+            raise UsageError(
+                f"job {found.id} is of the kind {found.kind}, not {kind}; "
+                f"`keymill jobs {found.id}` shows what it did"
+            )
+        if found.done < found.total:
+            advice = f"`keymill {'wait' if found.active else 'retry'} {found.id}`"
+            raise KeymillError(
+                f"job {found.id} has no complete results: its state is {found.state}; run {advice}"
+            )
+        return found.id
+
+
+def _library(db: Connection, library: Selections) -> tuple[str, list[Pick]]:
+    """The name and the entries of an explicit library."""
+    selections = [library] if isinstance(library, str) else list(dict.fromkeys(library))
+    if selections == [NO_LIBRARY]:
+        return NO_LIBRARY, []
+    if NO_LIBRARY in selections:
+        raise UsageError(
+            f'the library "{NO_LIBRARY}" is empty, and cannot stand beside another; give one of them'
+        )
+    return " + ".join(selections), [pick for text in selections for pick in collections.pick(db, text)]
+
+
+def _id(job: JobOrId) -> int:
+    return job.id if isinstance(job, Job) else job

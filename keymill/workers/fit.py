@@ -1,0 +1,72 @@
+"""Fitting: what a method learns from a library, kept under a key of the library's content."""
+
+from collections.abc import Iterable
+from typing import Self
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection
+from xxhash import xxh3_128_hexdigest
+
+from keymill.db import jobs, records, tables
+from keymill.db.batches import Batch
+from keymill.db.bulk import put_bytes
+from keymill.db.collections import Pick
+from keymill.db.database import Database
+from keymill.errors import KeymillError, ServiceError
+from keymill.models.recipe import Recipe
+from keymill.workers.kinds import JobError, Outcome, Write
+
+DIVISIBLE = False
+
+
+class Library(Struct, frozen=True):
+    name: str
+    record_ids: tuple[int, ...]
+    digest: str
+
+    @classmethod
+    def of(cls, name: str, picks: Iterable[Pick]) -> Self:
+        digests = {pick.record_id: pick.digest for pick in picks}
+        return cls(name, tuple(digests), xxh3_128_hexdigest(msgspec.json.encode(sorted(digests.values()))))
+
+
+class Spec(Struct, frozen=True):
+    recipe: Recipe
+    key: str
+
+
+def submit(db: Connection, recipe: Recipe, library: Library) -> tuple[int, str]:
+    """The job that fits this library, or has already, and the key of its fit."""
+    key = recipe.fit_key(library.digest)
+    job_id = jobs.reusable(db, key)
+    if job_id is None:
+        title = f"{recipe.label} to {library.name}"
+        whole = jobs.Slice(len(library.record_ids), library.record_ids)
+        job_id = jobs.create(db, "fit", title, Spec(recipe, key), [whole], key=key, requested=False)
+    return job_id, key
+
+
+def work(database: Database, batch: Batch) -> Write:
+    with database.transaction() as db:
+        spec = msgspec.json.decode(jobs.spec(db, batch.job_id), type=Spec)
+    try:
+        fitted = spec.recipe.fit(records.stream(database, batch.record_ids))
+    except ServiceError:
+        raise
+    except KeymillError as error:
+        raise JobError(error) from error
+
+    def write(db: Connection) -> Outcome:
+        put_bytes(db, tables.libraries, spec.key, fitted)
+        return Outcome({"fitted": batch.size})
+
+    return write
+
+
+def give_up(database: Database, batch: Batch) -> Write:
+    raise JobError(f"fitting failed every time ({batch.error})")
+
+
+def conclude(db: Connection, job: jobs.Job) -> str | None:
+    return None
