@@ -1,0 +1,18 @@
+FROM python:3.12-slim
+
+# LightGBM's wheel needs the OpenMP library.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libgomp1 \
+    && rm -rf /var/lib/apt/lists/*
+
+COPY pyproject.toml README.md LICENSE /src/
+COPY keymill /src/keymill
+RUN pip install --no-cache-dir /src
+
+RUN useradd --uid 10001 --create-home --home-dir /var/lib/keymill keymill
+USER keymill
+ENV KEYMILL_HOME=/var/lib/keymill PYTHONUNBUFFERED=1
+WORKDIR /var/lib/keymill
+
+ENTRYPOINT ["keymill"]
+CMD ["--help"]

@@ -1,0 +1,83 @@
+"""docker-compose.yml: its promises, and its commands run outside containers."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import yaml
+
+TEXT = (Path(__file__).parents[2] / "docker-compose.yml").read_text()
+SERVICES = yaml.safe_load(TEXT)["services"]
+
+
+def as_run(words, port):
+    """A command as Compose hands it over with an empty .env, but on a free port of the loopback address."""
+    words = [re.sub(r"\$\{\w+:-([^}]*)\}", r"\1", word).replace("$$", "$") for word in words]
+    return [word.replace("0.0.0.0", "127.0.0.1").replace("5555", str(port)) for word in words]
+
+
+def is_healthy(service, port=None):
+    kind, *words = as_run(SERVICES[service]["healthcheck"]["test"], port)
+    command = ["sh", "-c", *words] if kind == "CMD-SHELL" else words
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
+@contextmanager
+def running(command):
+    process = subprocess.Popen(command)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        process.wait(30)
+
+
+def wait_for(condition, process):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert process.poll() is None
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+
+def test_no_password_has_a_default():
+    uses = re.findall(r"\$\{\w*PASSWORD([^}]*)\}", TEXT)
+    assert uses
+    assert all(use.startswith(":?") for use in uses)
+
+
+def test_ports_are_published_on_loopback_only():
+    ports = [port for service in SERVICES.values() for port in service.get("ports", [])]
+    assert ports
+    assert all(port.startswith("127.0.0.1:") for port in ports)
+
+
+def test_flower_refuses_to_run_without_a_password(run_cli):
+    refused = run_cli("flower")
+    assert refused.returncode == 2
+    assert "KEYMILL_FLOWER_PASSWORD" in refused.stderr
+
+
+def test_the_commands_of_keymills_containers_pass_their_health_checks(stack, tmp_path, monkeypatch):
+    monkeypatch.setenv("KEYMILL_HOME", str(tmp_path))
+    monkeypatch.setenv("KEYMILL_DATABASE_URL", stack.servers.database_url)
+    monkeypatch.setenv("KEYMILL_BROKER_URL", stack.servers.broker_url)
+    monkeypatch.setenv("KEYMILL_FLOWER_PASSWORD", "for-this-test")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    with socket.create_server(("127.0.0.1", 0)) as finder:
+        port = finder.getsockname()[1]
+    migrate, worker, flower = (
+        ["keymill", *as_run(SERVICES[name]["command"], port)] for name in ("migrate", "worker", "flower")
+    )
+
+    subprocess.run(migrate, check=True)
+    assert not is_healthy("flower", port)
+    with running(worker) as worker_process, running(flower) as flower_process:
+        wait_for(lambda: is_healthy("flower", port), flower_process)
+        wait_for(lambda: is_healthy("worker"), worker_process)
+    assert worker_process.returncode == 0
