@@ -10,6 +10,7 @@ from typing import NamedTuple
 from keymill.errors import InputError
 from keymill.formats import files
 from keymill.formats.files import load
+from keymill.formats.markup import collapse
 from keymill.formats.topics import Topics
 from keymill.records import Problem, Record
 
@@ -26,14 +27,21 @@ class Format(NamedTuple):
     """A pattern that the opening of such a file has, for when its name does not tell."""
 
 
+_COMMENTS = r"(?:\s++|%.*+)*+"
+_ENTRY = r"@[A-Za-z]++[ \t]*+[{(]"
 FORMATS = (
-    Format("jsonl", (".jsonl", ".ndjson"), r'\A\s*\{\s*"'),
-    Format("bibtex", (".bib", ".bibtex"), r"(?m)^[ \t]*@[A-Za-z]+[ \t]*[{(][^=@]{0,300}="),
-    Format("plain", (".txt", ".text"), r""),
+    Format("jsonl", (".jsonl", ".ndjson"), r'\A\s*+\{\s*+"'),
+    # An entry after a short header, or three of them anywhere: a paper may quote one.
+    Format(
+        "bibtex",
+        (".bib", ".bibtex"),
+        rf"\A(?:{_COMMENTS}[^@].{{0,60}}+\n){{0,3}}+{_COMMENTS}{_ENTRY}|\A(?>(?s:.*?)\n{_ENTRY}){{3}}",
+    ),
+    Format("plain", (".txt", ".text"), ""),
 )
 SUFFIXES = tuple(suffix for known in FORMATS for suffix in known.suffixes)
 
-_OPENING = 1 << 16
+_OPENING = 1 << 18
 _OTHER_EXPORT = r"(?m)^(?:TY  - |PMID- |FN .*\nVR \d|PT\tAU\t)|\A\s*(?:\[\s*\{|%PDF-|<\?xml)"
 
 
@@ -53,7 +61,7 @@ def parse(
     except InputError as error:
         yield Problem(source=source, message=str(error))
     else:
-        yield from reader(source, text, topic)
+        yield from reader(source, text, collapse(topic))
 
 
 def read(

@@ -1,49 +1,39 @@
-"""The syntax of BibTeX: entries, their fields and their places in the text.
+"""The entries of a BibTeX text, with their places in it.
 
-Ordinary entries are taken apart by one regular expression. Any other goes to `_Parser`, which reads
-all that the expression does and more, and can say what is wrong.
+One regular expression takes ordinary entries apart. Any other goes to `bibsyntax.Parser`, which reads all
+that the expression does and more, and can say what is wrong.
 """
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from msgspec import Struct
 
-MAX_JOINED = 1_000_000
-"""Characters in a value that is joined with `#`: macros that double each other would fill the memory."""
-MAX_QUOTED_ENTRIES = 8
-"""Entries that a value may quote. A brace that is never closed is given up after so many."""
+from keymill.formats.bibsyntax import KEY, MAX_JOINED, WORD, Field, Malformed, Parser, next_head
 
 _MONTHS = "January February March April May June July August September October November December"
-_WORD = r"""[^\s=,{}"\#%@]++"""
-_NAME = rf"{_WORD}(?:[ \xa0]{_WORD})*+"  # Scopus writes "funding_text 1".
-_BARE = r"""[^\s=,{}()"\#%@]++"""
-_KEY = r"(?:[^,={}\n]++|\{[^,={}\n]*+\})*+"
-_BALANCED = r"[^{}]*+(?:\{[^{}]*+(?:\{[^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+\}[^{}]*+)*+\}[^{}]*+)*+"
-_QUOTED = rf'[^"{{}}]*+(?:\{{{_BALANCED}\}}[^"{{}}]*+)*+'
 
 _HEAD = re.compile(
-    rf"""%[^\n]*+ | @[ \t]*+(?P<kind>[A-Za-z][\w-]*+)
-    (?: \s*+(?P<open>\{{ | \((?=\s*+(?:["{{]|[^\s,=()@]*+\s*+[,=])))
-      | (?=[ \t]++[^\s,@]*+,\s*+{_WORD}\s*+=) )""",
+    rf"""%[^\n]*+ | @(?P<in_word>(?<=\w@))?[ \t]*+(?P<kind>[A-Za-z][\w-]*+)
+    (?: \s*+(?P<open>[{{(]) | (?=[ \t]++[^\s,@]*+,\s*+{WORD}\s*+=) )""",
     re.VERBOSE,
 )
-_SURE_HEAD = re.compile(
-    rf"@[A-Za-z]++\s*+[{{(](?:(?<=[gG][{{(])|\s*+(?:[^,={{}}\n@]*+[,\n])?\s*+{_WORD}\s*+=)"
-)
-_FIRST = re.compile(rf"\s*+({_KEY})")
+_LEFTOVERS = re.compile(rf"(?:[\s,]++|%[^\n]*+)*+(?:\}}|{WORD}\s*+=\s*+[{{\"\w])|[^@%{{}}]*+\}}")
+"""What follows an entry that was closed too early: its last fields, or its real end."""
+
+_PLAIN = r"[\0-z]*+(?:[^{}][\0-z]*+)*+"  # The same as [^{}]*, and much quicker.
+_GROUP = r"\{[^{}]*+(?:\{[^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+\}[^{}]*+)*+\}"
+_BRACED = rf"{_PLAIN}(?:{_GROUP}{_PLAIN})*+"
+_QUOTED = rf'[^"{{}}]*+(?:{_GROUP}[^"{{}}]*+)*+(?<!\\)'
+_SIMPLE_PART = r'(?:[\w-]++|"[^"{}]*+(?<!\\)")'
 _QUICK_FIELD = re.compile(
-    rf""",\s*+([\w-]++)\s*+=\s*+(?:\{{({_BALANCED})\}}|"({_QUOTED})(?<!\\)"|([\w-]++))\s*+|(.+)""",
-    re.DOTALL | re.ASCII,
+    rf""",\s*+([\w-]++)\s*+=\s*+
+    (?: \{{({_BRACED})\}} | "({_QUOTED})"(?!\s*+\#) | ({_SIMPLE_PART}(?:\s*+\#\s*+{_SIMPLE_PART})*+) )\s*+
+    | (.+)""",
+    re.VERBOSE | re.DOTALL | re.ASCII,
 )
+_QUICK_PART = re.compile(r'"([^"]*+)"|([\w-]++)')
 _QUICK_END = re.compile(r",?\s*+\}")
-_SPACE = re.compile(r"(?:\s++|%[^\n]*+)*+")
-_COMMAS = re.compile(r"(?:[\s,]++|%[^\n]*+)*+")
-_FIELD_NAME = re.compile(rf"({_NAME})\s*+=")
-_BARE_VALUE = re.compile(_BARE)
-_DELIMITER = re.compile(r'[{}]|\\"(?!\s*+[,}#])|"')
-_UNESCAPED_DELIMITER = re.compile(r'\\.|[{}"]')
 
 
 class Entry(Struct, gc=False):
@@ -65,214 +55,126 @@ class Broken(Struct, gc=False):
     reason: str
 
 
-class Field(NamedTuple):
-    name: str
-    value: str
-    start: int
-    value_start: int
-    end: int
-    """`text[value_start:end]` is the value as written, with its braces or quotes."""
-
-
-class _Malformed(Exception):
-    pass
-
-
 def scan(text: str) -> Iterator[Entry | Broken]:
     """Every entry of the text, in order. Time is linear in its length, whatever it holds."""
-    macros = {month[:3].lower(): month for month in _MONTHS.split()}
-    position = counted = bound = 0
-    line = 1
-    while head := _HEAD.search(text, position):
-        position = head.end()
-        if not head["kind"]:
-            continue
-        start, kind = head.start(), head["kind"].lower()
-        line += text.count("\n", counted, start)
-        counted = start
-        crowded = bound > start
-        if not crowded:
-            bound = _next_head(text, position)
-        entry = None
-        if not crowded and head["open"] == "{" and kind not in ("string", "comment", "preamble"):
-            entry = _quick_entry(text, kind, line, start, position, bound, macros)
-        if entry is None:
-            parser = _Parser(text, position, bound, macros)
-            try:
-                entry = parser.block(kind, head["open"], line, start)
-            except _Malformed as error:
-                yield Broken(parser.key, line, str(error))
-                position = parser.resume(position)
-                continue
-            position = parser.position
-        if entry is not None:
-            position = entry.end
-            if _has_leftovers(text, position):
-                yield Broken(entry.key, line, "it has a closing brace too many")
-            else:
-                yield entry
+    return _Scanner(text).entries()
 
 
 def field_places(text: str, entry: Entry) -> list[Field]:
     """Where the entry's fields are, for changing them in place. Macros in the values keep their names."""
     head = _HEAD.match(text, entry.start)
     assert head is not None
-    return _Parser(text, head.end(), entry.end, {}).entry_fields("}" if head["open"] == "{" else ")")
+    return Parser(text, head.end(), entry.end, {}).entry(text[entry.end - 1])
 
 
-def _next_head(text: str, position: int) -> int:
-    head = _SURE_HEAD.search(text, position)
-    return head.start() if head else len(text)
+class _LowerCase(dict[str, str]):
+    """Lets all entries share one string for each field name."""
+
+    def __missing__(self, name: str) -> str:
+        return self.setdefault(name, name.lower())
 
 
-def _quick_entry(
-    text: str, kind: str, line: int, start: int, position: int, bound: int, macros: dict[str, str]
-) -> Entry | None:
-    key = _FIRST.match(text, position, bound)
-    assert key is not None
-    found = _QUICK_FIELD.findall(text, key.end(), bound)
-    rest = found.pop()[4] if found else ""
-    closing = _QUICK_END.match(rest)
-    if not closing:
-        return None
-    fields = {
-        name.lower(): braced or quoted or (bare and macros.get(bare.lower(), bare))
-        for name, braced, quoted, bare, _ in found
-    }
-    if len(fields) < len(found):
-        return None
-    return Entry(kind, key[1].strip(), fields, [], line, start, bound - len(rest) + closing.end())
-
-
-_LEFTOVER_FIELD = re.compile(rf"(?:[\s,]++|%[^\n]*+)*+(?:\}}|{_WORD}\s*+=)|[^@%{{}}]*+\}}")
-
-
-def _has_leftovers(text: str, position: int) -> bool:
-    """Whether the entry was closed too early, so that its last fields or its real end follow it."""
-    return _LEFTOVER_FIELD.match(text, position) is not None
-
-
-class _Parser:
-    """Reads one `@` block, from just after its opening brace."""
-
-    def __init__(self, text: str, position: int, bound: int, macros: dict[str, str]) -> None:
-        self.text, self.position, self.macros = text, position, macros
-        self.bound = bound
+class _Scanner:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.macros = {month[:3].lower(): month for month in _MONTHS.split()}
+        self.lower = _LowerCase()
+        self.position = 0
+        self.line = 1
+        self.bound = 0
         """Where the next entry seems to start."""
-        self.key = ""
-        self.quoted_entries = 0
-        self.delimiter = _DELIMITER
+        self.comments_close = True
+        """Whether every @comment so far had its closing brace."""
 
-    def block(self, kind: str, opening: str | None, line: int, start: int) -> Entry | None:
-        if opening is None:
-            raise _Malformed(f'"{{" is missing after @{kind}')
+    def entries(self) -> Iterator[Entry | Broken]:
+        text, counted = self.text, 0
+        while head := _HEAD.search(text, self.position):
+            self.position = head.end()
+            if not head["kind"] or (head["in_word"] is not None and head["open"] != "{"):
+                continue  # A comment, or an e-mail address.
+            start, kind = head.start(), self.lower[head["kind"]]
+            self.line += text.count("\n", counted, start)
+            counted = start
+            entry: Entry | Broken | None = None
+            if self.bound <= start:
+                self.bound = next_head(text, self.position)
+                if head["open"] == "{" and kind not in ("string", "comment", "preamble"):
+                    entry = self._quick(kind, start)
+            entry = entry or self._careful(kind, start, head["open"])
+            if isinstance(entry, Entry) and _LEFTOVERS.match(text, entry.end):
+                entry = Broken(entry.key, entry.line, "it has a closing brace too many")
+            if entry:
+                yield entry
+
+    def _quick(self, kind: str, start: int) -> Entry | None:
+        key = KEY.match(self.text, self.position, self.bound)
+        assert key is not None
+        found = _QUICK_FIELD.findall(self.text, key.end(), self.bound)
+        rest = found.pop()[-1] if found else ""
+        if not (closing := _QUICK_END.match(rest)):
+            return None
+        lower, expand = self.lower, self._expand
+        try:
+            fields = {
+                lower[name]: braced or quoted or (parts and expand(parts))
+                for name, braced, quoted, parts, _ in found
+            }
+        except Malformed:
+            return None
+        if len(fields) < len(found):
+            return None
+        self.position = self.bound - len(rest) + closing.end()
+        return Entry(kind, key[1].strip(), fields, [], self.line, start, self.position)
+
+    def _expand(self, value: str) -> str:
+        if "#" not in value:
+            return self.macros.get(value.lower(), value)
+        parts = [self._expand(name) if name else quoted for quoted, name in _QUICK_PART.findall(value)]
+        if sum(map(len, parts)) > MAX_JOINED:
+            raise Malformed
+        return "".join(parts)
+
+    def _careful(self, kind: str, start: int, opening: str | None) -> Entry | Broken | None:
+        parser = Parser(self.text, self.position, self.bound, self.macros)
         closing = "}" if opening == "{" else ")"
-        if kind in ("comment", "preamble"):
-            if opening == "{":
-                self._delimited("}", f"@{kind}")
-            return None
-        if kind == "string":
-            self.macros.update((field.name, field.value) for field in self._fields(closing))
-            return None
-        fields: dict[str, str] = {}
-        repeats = []
-        for name, value, *_ in self.entry_fields(closing):
-            if fields.get(name):
-                repeats.append((name, value))
+        entry = None
+        try:
+            if kind in ("comment", "preamble"):
+                if (
+                    self.comments_close
+                ):  # Any number of entries may be commented out, but only one search may fail.
+                    parser.patience = len(self.text)
+                if opening == "{":
+                    parser.delimited(closing, f"@{kind}")
+            elif opening is None:
+                raise Malformed(f'"{{" is missing after @{kind}')
+            elif kind == "string":
+                self.macros.update((field.name, field.value) for field in parser.fields(closing))
             else:
-                fields[name] = value
-        return Entry(kind, self.key, fields, repeats, line, start, self.position)
+                fields, repeats = _by_name(parser.entry(closing))
+                entry = Entry(kind, parser.key, fields, repeats, self.line, start, parser.position)
+        except Malformed as error:
+            self._recover(kind)
+            return Broken(parser.key, self.line, str(error))
+        self.position = parser.position
+        return entry
 
-    def entry_fields(self, closing: str) -> list[Field]:
-        first = _FIRST.match(self.text, self.position, self.bound)
-        assert first is not None
-        if not self.text.startswith("=", first.end()):
-            self.key = first[1].strip()
-            self.position = first.end()
-            self._expect_comma(closing, "the key")
-        elif len(words := first[1].split()) > 1:
-            self.key = words[0]
-            raise _Malformed("a comma is missing after the key")
-        return self._fields(closing)
-
-    def resume(self, body: int) -> int:
-        """After a fault: the next entry, which may have been taken for part of this one."""
-        return _next_head(self.text, body)
-
-    def _fields(self, closing: str) -> list[Field]:
-        fields = []
-        while (letter := self._skip(_COMMAS)) != closing:
-            if letter in ("", "@"):
-                raise _Malformed(f'its closing "{closing}" is missing')
-            match = _FIELD_NAME.match(self.text, self.position)
-            if not match:
-                raise _Malformed(f'"{self._glimpse()}" is no field; write it as name = {{value}}')
-            name, self.position = match[1].lower(), match.end()
-            self._skip(_SPACE)
-            value_start = self.position
-            value, end = self._value(name)
-            fields.append(Field(name, value, match.start(), value_start, end))
-            self._expect_comma(closing, f"the {name}", value)
-        self.position += 1
-        return fields
-
-    def _value(self, name: str) -> tuple[str, int]:
-        parts = []
-        while True:
-            letter = self._skip(_SPACE)
-            if letter in ("{", '"'):
-                self.position += 1
-                parts.append(self._delimited("}" if letter == "{" else '"', f"the {name}"))
-            elif bare := _BARE_VALUE.match(self.text, self.position):
-                parts.append(self.macros.get(bare[0].lower(), bare[0]))
-                self.position = bare.end()
-            elif parts or letter not in (",", "}"):
-                raise _Malformed(f"the {name} has no value")
-            end = self.position
-            if self._skip(_SPACE) != "#":
+    def _recover(self, kind: str) -> None:
+        """Go to the next entry, which may have been taken for a part of the broken one."""
+        self.comments_close = self.comments_close and kind not in ("comment", "preamble")
+        while self.text[max(self.bound - 80, 0) : self.bound].rpartition("\n")[2].lstrip().startswith("%"):
+            if self.bound == len(self.text):
                 break
-            self.position += 1
-        if len(parts) > 1 and sum(map(len, parts)) > MAX_JOINED:
-            raise _Malformed(f"the {name} is joined to more than {MAX_JOINED:,} characters")
-        return "".join(parts), end
+            self.bound = next_head(self.text, self.bound + 1)
+        self.position = max(self.position, self.bound)
 
-    def _delimited(self, closing: str, what: str) -> str:
-        start, depth = self.position, 0
-        while True:
-            for mark in self.delimiter.finditer(self.text, self.position, self.bound):
-                if depth == 0 and mark[0] == closing:
-                    self.position = mark.end()
-                    return self.text[start : mark.start()]
-                depth += (mark[0] == "{") - (mark[0] == "}")
-                if depth < 0:
-                    raise _Malformed(f"{what}'s opening quote is never closed, or it has a brace too many")
-            self.quoted_entries += 1
-            if self.bound == len(self.text) or self.quoted_entries > MAX_QUOTED_ENTRIES:
-                raise _Malformed(f"{what}'s opening {'brace' if closing == '}' else 'quote'} is never closed")
-            self.position = max(self.position, self.bound)
-            self.bound = _next_head(self.text, self.position + 1)
 
-    def _expect_comma(self, closing: str, what: str, value: str = "") -> None:
-        letter = self._skip(_SPACE)
-        if letter in (",", closing):
-            return
-        if letter in ("", "@"):
-            swallowed = value[-1:].isspace() or value.endswith("}")
-            raise _Malformed(
-                f"{what}'s opening brace is never closed"
-                if swallowed
-                else f'its closing "{closing}" is missing'
-            )
-        if _FIELD_NAME.match(self.text, self.position):
-            raise _Malformed(f"a comma is missing after {what}")
-        raise _Malformed(f'{what} ends before "{self._glimpse()}", so a brace or a quote is out of place')
-
-    def _skip(self, pattern: re.Pattern[str]) -> str:
-        """Pass over white space and comments, and show the next character."""
-        skipped = pattern.match(self.text, self.position)
-        assert skipped is not None
-        self.position = skipped.end()
-        return self.text[self.position : self.position + 1]
-
-    def _glimpse(self) -> str:
-        return " ".join(self.text[self.position : self.position + 30].partition("\n")[0].split())
+def _by_name(found: list[Field]) -> tuple[dict[str, str], list[tuple[str, str]]]:
+    fields: dict[str, str] = {}
+    repeats = []
+    for name, value, *_ in found:
+        if fields.get(name):
+            repeats.append((name, value))
+        else:
+            fields[name] = value
+    return fields, repeats

@@ -15,7 +15,7 @@ _ODD = re.compile(
 _INVISIBLE = "\xad\u200b\u2060\ufeff"
 _SPACES = re.compile("  +")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
-_ASCII_CONTROLS = [chr(code) for code in range(128) if _CONTROL.match(chr(code))]
+_PRINTABLE_ASCII = bytes(range(32, 127)) + b"\t\n\r"
 
 _BLOCKS = (
     "p|br|hr|div|li|ul|ol|h[1-6]|tr|td|th|table|blockquote|sec|title|abstract|abstracttext|list|list-item"
@@ -65,11 +65,8 @@ def collapse(text: str) -> str:
 
 def without_controls(text: str) -> str:
     """A space for each control character but tabs and line ends, so that positions stay as they were."""
-    if text.isascii() and len(text) > 1000:
-        suspect = any(control in text for control in _ASCII_CONTROLS)
-    else:
-        suspect = not text.isprintable()
-    return _CONTROL.sub(" ", text) if suspect else text
+    telling = text.encode(errors="surrogatepass").translate(None, _PRINTABLE_ASCII)
+    return _CONTROL.sub(" ", text) if _CONTROL.search(telling.decode(errors="surrogatepass")) else text
 
 
 def _without_html(text: str, block_break: str) -> str:
