@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import psutil
@@ -75,7 +76,9 @@ def start(service: Service) -> bool:
         log.replace(log.with_suffix(".log.1"))
     # Celery and Flower would prefer such variables to keymill's settings.
     ours = {name: value for name, value in os.environ.items() if not name.startswith(("CELERY_", "FLOWER_"))}
-    options = service.account.process_options() if service.account else {"env": ours, "cwd": state.folder()}
+    options: dict[str, Any] = {"env": ours, "cwd": state.folder()}
+    if service.account:
+        options = service.account.process_options()
     options["env"] |= service.environment
     with log.open("ab") as stream:
         child = subprocess.Popen(
