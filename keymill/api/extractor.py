@@ -53,7 +53,7 @@ class Extractor:
 
 
 @overload
-def extract(texts: str, method: str | None = None, **options: Any) -> list[Keyphrase]: ...  # type: ignore[overload-overlap]
+def extract(texts: str, method: str | None = None, **options: Any) -> list[Keyphrase]: ...
 @overload
 def extract(texts: Texts, method: str | None = None, **options: Any) -> list[Result]: ...
 def extract(

@@ -14,7 +14,7 @@ from keymill.text.arrays import Floats, Ints
 from keymill.text.batch import Batch
 from keymill.text.candidates import Candidates, Mentions, known_terms, noun_phrases
 
-_ALPHA = {"damped": 0.2, "linear": 30.0}
+_ALPHA = {"damped": 0.25, "linear": 30.0}
 
 
 class BibContext(Struct, frozen=True):
@@ -55,7 +55,8 @@ class BibRank(Method, frozen=True):
         position_score = candidates.sum_over_words(word_scores(batch, self.window, self.damping))  # eq. 12
         count = keywords.count_for(candidates.doc, candidates.key, own)
         terms = keywords.total_for(len(batch), own)[candidates.doc]
-        return Ranking(candidates, position_score + self._bib_weight(count, np.maximum(terms, 1)))  # eq. 16
+        weight = self._bib_weight(count, np.maximum(terms, 1))
+        return Ranking(candidates, position_score + candidates.first.length * weight)  # eq. 16, for each word
 
     def _bib_weight(self, count: Floats, terms: Ints) -> Floats:
         """Eq. 15: λ = α · count / |P|, where |P| is the number of keywords that the library's papers list."""

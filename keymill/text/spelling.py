@@ -70,7 +70,8 @@ def doubtful_case(batch: Batch) -> Flags:
     shouted = np.array([record.title.isupper() for record in batch.records], bool)
     after_colon = batch.in_title & ~batch.joins
     placed = batch.opens_sentence | after_colon | (title_word & title_case[batch.doc])
-    return (capital & placed & (batch.case != Case.UPPER)) | (title_word & shouted[batch.doc])
+    doubtful: Flags = (capital & placed & (batch.case != Case.UPPER)) | (title_word & shouted[batch.doc])
+    return doubtful
 
 
 def _running_mentions(batch: Batch, tokens: Ints, doubtful: Flags) -> Ints:

@@ -14,10 +14,14 @@ _porter = Stemmer.Stemmer("porter", 0).stemWord
 
 
 def stem(word: str) -> str:
-    """Porter's stem, with the two rules that he added later and that published scores include."""
+    """Porter's stem, with the later amendments that NLTK's version, and so published scores, include."""
     if len(word) <= 2:
         return word
-    result: str = _porter(word)
+    if len(word) == 4 and word.endswith("ies"):
+        return word[:-1]
+    result: str = _porter(word.removesuffix("ly") if word.endswith(("ally", "fully")) else word)
+    if result.endswith("y"):
+        return result[:-1] + "i"
     if result.endswith("logi"):
         return result[:-1]
     return str(_porter(result[:-1] + "e")) if result.endswith("bli") else result
