@@ -3,6 +3,7 @@
 import os
 import socket
 from collections.abc import Sequence
+from importlib import import_module
 
 from keymill.errors import KeymillError, unknown
 from keymill.workers import QUEUES
@@ -22,6 +23,9 @@ def run_worker(*, name: str | None, processes: int, queues: Sequence[str] | None
     from keymill.workers.app import app
     from keymill.workers.runner import lease_length
 
+    # Imported before the fork, so that pool processes share the code and a replacement starts at once.
+    for module in ("models.ranker", *(f"workers.{kind}" for kind in QUEUES)):
+        import_module(f"keymill.{module}")
     lease_length()  # A wrong setting should stop the worker now, not each of its tasks.
     name = name or f"worker-{os.getpid()}"
     worker = app.Worker(
