@@ -25,14 +25,14 @@ _PLAIN = r"[\0-z]*+(?:[^{}][\0-z]*+)*+"  # The same as [^{}]*, and much quicker.
 _GROUP = r"\{[^{}]*+(?:\{[^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+\}[^{}]*+)*+\}"
 _BRACED = rf"{_PLAIN}(?:{_GROUP}{_PLAIN})*+"
 _QUOTED = rf'[^"{{}}]*+(?:{_GROUP}[^"{{}}]*+)*+(?<!\\)'
-_SIMPLE_PART = r'(?:[\w-]++|"[^"{}]*+(?<!\\)")'
+_SIMPLE_PART = r'(?:[\w:.-]++|"[^"{}]*+(?<!\\)")'
 _QUICK_FIELD = re.compile(
     rf""",\s*+([\w-]++)\s*+=\s*+
     (?: \{{({_BRACED})\}} | "({_QUOTED})"(?!\s*+\#) | ({_SIMPLE_PART}(?:\s*+\#\s*+{_SIMPLE_PART})*+) )\s*+
     | (.+)""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
-_QUICK_PART = re.compile(r'"([^"]*+)"|([\w-]++)')
+_QUICK_PART = re.compile(r'"([^"]*+)"|([\w:.-]++)')
 _QUICK_END = re.compile(r",?\s*+\}")
 
 
@@ -103,6 +103,7 @@ class _Scanner:
             entry = entry or self._careful(kind, start, head["open"])
             if isinstance(entry, Entry) and _LEFTOVERS.match(text, entry.end):
                 entry = Broken(entry.key, entry.line, "it has a closing brace too many")
+                self._recover(kind)
             if entry:
                 yield entry
 

@@ -17,9 +17,10 @@ _COMMAS = re.compile(r"(?:[\s,]++|%[^\n]*+)*+")
 _FIELD_NAME = re.compile(rf"({WORD}(?:[ \xa0]{WORD})*+)\s*+=")  # Scopus writes "funding_text 1".
 _BARE_VALUE = re.compile(r"""[^\s=,{}()"\#%@]++""")
 _DELIMITER = re.compile(r'[{}]|\\"(?!\s*+[,}#])|"')
+# A head that stands after another entry or an empty line, or that has a field after its key.
 _LIKELY_HEAD = re.compile(
-    rf"""@(?: (?:(?<=[}}\n]\n@)|(?<=[}}\n]\r\n@)) [A-Za-z]++ (?:[ \t]*+[{{(]|[ \t]++[^\s,@]++,)  # between entries
-            | [A-Za-z]++\s*+[{{(]\s*+ (?:[^,={{}}\n@]*+[,\n])? \s*+{WORD}\s*+=                  # with a field
+    rf"""@(?: (?:(?<=[}}\n]\n@)|(?<=[}}\n]\r\n@)) [A-Za-z]++ (?:[ \t]*+[{{(]|[ \t]++[^\s,@]++,)
+            | [A-Za-z]++\s*+[{{(]\s*+ (?:[^,={{}}\n@]*+[,\n])? \s*+{WORD}\s*+=
     )""",
     re.VERBOSE,
 )
@@ -95,7 +96,7 @@ class Parser:
             elif bare := _BARE_VALUE.match(self.text, self.position):
                 parts.append(self.macros.get(bare[0].lower(), bare[0]))
                 self.position = bare.end()
-            elif parts or letter not in (",", "}"):
+            elif parts or letter != ",":
                 raise Malformed(f"the {name} has no value")
             end = self.position
             if self._skip(_SPACE) != "#":

@@ -70,7 +70,7 @@ def decode(data: bytes, encoding: str | None = None) -> str:
     if not text or text.isspace():
         raise InputError("the file is empty; export or copy it again")
     opening = text[:8192]
-    if opening.count("\0") > 1 + len(opening) // 500:
+    if opening.count("\0") > 4 + len(opening) // 500:
         raise _not_text()
     return text if "\n" in text else text.replace("\r", "\n")
 
@@ -99,7 +99,7 @@ def _decode_unknown(data: bytes) -> str:
 
 def _not_text() -> InputError:
     return InputError(
-        "the file is not text in UTF-8, UTF-16 or Windows-1252; if it is text, name its encoding with --encoding"
+        "the file is not text in UTF-8, UTF-16 or Windows-1252; if it is other text, give its --encoding"
     )
 
 

@@ -28,12 +28,9 @@ def read(source: str, text: str, topic: str) -> Iterator[Record | Problem]:
             yield _record(values, source, number, topic)
         except (ValueError, RecursionError) as error:
             key = values.get("id")
-            yield Problem(
-                source=source,
-                line=number,
-                entry=collapse(str(key)) if isinstance(key, str | int) else "",
-                message=f"{error if isinstance(error, ValueError) else 'it nests too deeply'}; the line was skipped",
-            )
+            entry = collapse(str(key)) if isinstance(key, str | int) else ""
+            cause = error if isinstance(error, ValueError) else "it nests too deeply"
+            yield Problem(source=source, line=number, entry=entry, message=f"{cause}; the line was skipped")
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -48,7 +45,7 @@ def _object(line: str) -> dict[str, Any]:
     try:
         values = _decode(line)
     except ValueError:
-        # Python's own parser also takes NaN, lone surrogates and raw tabs, all of which Python programs write.
+        # The standard parser also takes NaN, lone surrogates and raw tabs, which scripts do write.
         try:
             values = json.loads(line.lstrip("\ufeff"), strict=False, parse_constant=lambda _: None)
         except json.JSONDecodeError as error:
@@ -57,12 +54,12 @@ def _object(line: str) -> dict[str, Any]:
         raise ValueError('it is not one JSON object, such as {"id": "a1", "title": "…", "abstract": "…"}')
     if not _KNOWN.issuperset(values):
         values = {collapse(name).lower(): value for name, value in values.items()}
-    if _CONTENT.isdisjoint(values):
-        raise ValueError('it has no "title", "abstract" or "text"')
     return values
 
 
 def _record(values: dict[str, Any], source: str, line: int, topic: str) -> Record:
+    if _CONTENT.isdisjoint(values):
+        raise ValueError('it has no "title", "abstract" or "text"')
     get = values.get
     return Record(
         id=collapse(_string(values, "id")) or str(line),

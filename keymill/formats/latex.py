@@ -18,12 +18,13 @@ _COMMAND = re.compile(
     | cite[pt]?\s*+\{(?P<cited>[^{}]*+)\}
     | (?P<accent>['"`^~=.]|[uvHcdbkr](?![A-Za-z]))\s*+
       (?:\{\s*+\\?(?P<braced>[^\W\d_])\s*+(?:\{\})?\}|\\(?P<dotless>[ij])(?![A-Za-z])\ ?|(?P<bare>[^\W\d_]))
-    | (?P<word>[A-Za-z]++)(?P<space>\s*+)(?P<argument>(?=\{[^}]))?
+    | (?P<word>backslash|[A-Za-z]++)(?P<space>\s*+)(?P<argument>(?=\{[^}]))?
     | (?P<symbol>.)
     )""",
     re.VERBOSE | re.DOTALL,
 )
 _MATH = re.compile(r"\$(?<!\\\$)(\$?)((?:[^$\\]|\\.){1,1000}+)\$\1", re.DOTALL)
+_ESCAPED_MATH = re.compile(r"\{\\\$\}(.{1,200}?)\{\\\$\}")  # Mendeley escapes formulas, sign by sign.
 _PRICE = re.compile(
     r"\s?\d[\d.,]*+\w*+(?:[-–/,;)]*+\s.*[A-Za-z]{2}.*|[-–/,;]\s?[A-Z]*)|\s.*\w\w \w\w.*", re.DOTALL
 )
@@ -31,13 +32,21 @@ _TIE = re.compile(r"~(?<=[\w.,:}]~)(?=\S)")
 _DASH = re.compile(r"--(?:-|(?<=\S--)(?=\w)|(?<=\s--)(?=\s))")
 
 _SYMBOLS = dict.fromkeys("-/@!()[]'\"`=.", "") | dict.fromkeys("\\,;: \n\r\t", " ")
-_WORDS = {"slash": "/", "Dash": "—", "emdash": "—", "dash": "–", "endash": "–", "bs": "\\", "sqrt": "√"}
-_WORDS |= {"par": " ", "item": " ", "newline": " ", "thinspace": " ", "LaTeXe": "LaTeX2e", "over": "/"}
-_WORDS |= {"TeX": "TeX", "LaTeX": "LaTeX", "textbackslash": "\\", "backslash": "\\", "today": "today"}
+_WORDS = {
+    **dict.fromkeys(["par", "item", "newline", "thinspace", "enspace", "nobreakspace", "footnote"], " "),
+    **{"slash": "/", "over": "/", "bmod": " mod", "sqrt": "√", "ne": "≠", "lt": "<", "gt": ">"},
+    **{"Dash": "—", "emdash": "—", "dash": "–", "endash": "–", "hyphen": "-", "minus": "−"},
+    **{"less": "<", "greater": ">", "underscore": "_", "dollar": "$", "braceleft": "{", "braceright": "}"},
+    **{"bs": "\\", "backslash": "\\", "quotedbl": '"', "asciicircum": "^", "periodcentered": "·"},
+    **{"pounds": "£", "copyright": "©", "S": "§", "P": "¶", "mugreek": "μ", "textbar": "|"},
+    **{"TeX": "TeX", "LaTeX": "LaTeX", "LaTeXe": "LaTeX2e", "today": "today"},
+}
+"""Commands, some of them also with `text` in front, that pylatexenc lacks or renders otherwise."""
 _SWITCH = re.compile(
     r"em|it|bf|tt|sl|sc|sf|rm|cal|Bbb|smc|ssf|(?:it|sl|sc|up)shape|(?:bf|md)series|(?:tt|sf|rm)family"
     r"|normalfont|tiny|small|(?i:large|huge|bigg?[lr]?)|(?:script|footnote|normal)size|relax|protect|left|right"
     r"|noindent|boldmath|(?:display|text|script)style|xspace|unskip|ignorespaces|nobreak|allowbreak"
+    r"|emph|(?:text|math)(?:it|bf|tt|sl|sc|sf|rm|bb|cal)"
 )
 _LETTERS = frozenset(["i", "j", "l", "L", "o", "O", "ss", "aa", "AA", "ae", "AE", "oe", "OE"])
 # Characters that are meant literally wait as Unicode noncharacters while their markup twins are removed.
@@ -67,6 +76,7 @@ def to_unicode(text: str) -> str:
 
 def _without_dollars(text: str) -> str:
     """Drop the dollar signs around formulas, and keep those of prices."""
+    text = _ESCAPED_MATH.sub(_unescaped_math, text)
     pieces, done, position = [], 0, 0
     while match := _MATH.search(text, position):
         formula = match[2]
@@ -76,6 +86,11 @@ def _without_dollars(text: str) -> str:
         pieces += [text[done : match.start()], "{}", formula, "{}"]
         done = position = match.end()
     return "".join([*pieces, text[done:]])
+
+
+def _unescaped_math(match: re.Match[str]) -> str:
+    formula = re.sub(r"\{\\([_{}])\}", r"\1", match[1]).replace("\\^{}", "^")
+    return "$" + re.sub(r"\$\\backslash\$|\\backslash", r"\\", formula) + "$"
 
 
 def _replacement(match: re.Match[str]) -> str:
@@ -98,12 +113,19 @@ def _word(name: str, spaced: bool, has_argument: bool) -> str:
     """A command that is unknown leaves its argument (`\\acro{PDF}`) or, with none, its name (`\\BibTeX`)."""
     if _SWITCH.fullmatch(name):
         return ""
-    text = _WORDS.get(name) or _convert(f"\\{name}{{}}")
-    if not text or "%s" in text:
+    short = name.removeprefix("text")
+    text = _WORDS.get(short) or _WORDS.get(name) or _symbol(name) or _symbol(short)
+    if not text:
         if has_argument and (not spaced or name.islower()):
             return ""
         text = name
     return text.translate(_HIDE) + (" " if spaced and name not in _LETTERS and name != "slash" else "")
+
+
+def _symbol(name: str) -> str:
+    """What a command stands for by itself: a sign or a word, and not the frame for an argument."""
+    text = _convert(f"\\{name}{{}}") if name else ""
+    return text if len(text) == 1 or text.isalnum() else " " if text.isspace() else ""
 
 
 @lru_cache(maxsize=1 << 12)

@@ -8,7 +8,8 @@ import re
 import unicodedata
 from html.entities import html5
 
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+_COLOUR = r"\x1b\[[\d;]{0,20}m"  # Left in text that was copied from a terminal.
+_CONTROL = re.compile(_COLOUR + "|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _ODD = re.compile(
     "[\x00-\x1f\x7f-\xa0\xad\u1680\u2000-\u200b\u2028\u2029\u202f\u205f\u2060\u3000\ud800-\udfff\ufeff]"
 )
@@ -54,6 +55,7 @@ def collapse(text: str) -> str:
     if "\n" in text:
         text = " ".join(map(str.strip, text.split("\n")))
     if not text.isprintable():
+        text = re.sub(_COLOUR, "", text) if "\x1b" in text else text
         text = _ODD.sub(lambda odd: "" if odd[0] in _INVISIBLE else " ", text)
     if not text.isascii() and not unicodedata.is_normalized("NFKC", text):
         text = _LIGATURE.sub(lambda letters: unicodedata.normalize("NFKC", letters[0]), text)
@@ -66,7 +68,9 @@ def collapse(text: str) -> str:
 def without_controls(text: str) -> str:
     """A space for each control character but tabs and line ends, so that positions stay as they were."""
     telling = text.encode(errors="surrogatepass").translate(None, _PRINTABLE_ASCII)
-    return _CONTROL.sub(" ", text) if _CONTROL.search(telling.decode(errors="surrogatepass")) else text
+    if not _CONTROL.search(telling.decode(errors="surrogatepass")):
+        return text
+    return _CONTROL.sub(lambda control: " " * len(control[0]), text)
 
 
 def _without_html(text: str, block_break: str) -> str:

@@ -12,6 +12,9 @@ from keymill.records import names_file
 _FILE_HEADERS = {"file", "files", "filename", "file name", "file_name", "source", "source file", "path"}
 _TOPIC_HEADERS = {"topic", "topics", "subject", "category"}
 
+_Row = tuple[int, list[str]]
+"""A line's number and cells."""
+
 
 class Topics:
     """One topic for all files, and a two-column table of source files and topics that overrides it."""
@@ -29,23 +32,35 @@ def _read_table(file: Path) -> list[tuple[str, str]]:
     data = files.load(file)
     try:
         text = files.decode(files.unpack(data))
-        rows = max((_rows(text, mark) for mark in "\t;,"), key=lambda rows: sum(len(r) == 2 for _, r in rows))
+        tables = [_rows(text, delimiter) for delimiter in "\t;,"]
     except (InputError, csv.Error) as error:
         raise InputError(f"{file}: {error}") from error
-    for position, (_, cells) in enumerate(rows):
-        names = [cell.casefold() for cell in cells]
-        if len(names) == 2 and _FILE_HEADERS.intersection(names) and _TOPIC_HEADERS.intersection(names):
-            step = 1 if names[0] in _FILE_HEADERS else -1
-            rows = [(line, cells[::step]) for line, cells in rows[position + 1 :]]
-            break
+    rows = max(tables, key=lambda rows: sum(len(cells) > 1 for _, cells in rows))
+    if (columns := _named_columns(rows)) is not None:
+        rows = columns
+    pairs = []
     for line, cells in rows:
-        if len(cells) != 2:
+        if len(filled := [cell for cell in cells if cell]) != 2:
             raise InputError(f"{file}:{line}: the row needs a file and a topic, as in: toms.bib,mathematics")
-    return [(name.replace("\\", "/"), topic) for _, (name, topic) in rows]
+        pairs.append((filled[0].replace("\\", "/"), filled[1]))
+    return pairs
 
 
-def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
-    """The line and the filled cells of each row that is neither empty nor a comment."""
+def _named_columns(rows: list[_Row]) -> list[_Row] | None:
+    """Under a header, if there is one, the columns of files and of topics."""
+    for position, (_, header) in enumerate(rows):
+        names = [i for i, cell in enumerate(header) if cell.casefold() in _FILE_HEADERS]
+        topics = [i for i, cell in enumerate(header) if cell.casefold() in _TOPIC_HEADERS]
+        if names and topics:
+            return [
+                (line, [cells[i] for i in (names[0], topics[0]) if i < len(cells)])
+                for line, cells in rows[position + 1 :]
+            ]
+    return None
+
+
+def _rows(text: str, delimiter: str) -> list[_Row]:
+    """The rows that are neither empty nor comments."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows = ((reader.line_num, [cell for cell in map(collapse, row) if cell]) for row in reader)
-    return [(line, cells) for line, cells in rows if cells and not cells[0].startswith("#")]
+    rows = ((reader.line_num, [collapse(cell) for cell in row]) for row in reader)
+    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("#")]
