@@ -84,11 +84,11 @@ def status() -> list[Status]:
         if settings.servers_file().exists():
             servers = settings.servers()
             urls = {"postgres": servers.database_url, "redis": servers.broker_url}
-        return [
-            *(_server_status(name, urls[name] or url, url) for name, url in _private_urls(notes).items()),
-            *(_status(name, _node(name)) for name in _worker_names(notes)),
-            _status("flower", flower.address(processes.find("flower"))),
-        ]
+        found = [_server_status(name, urls[name] or url, url) for name, url in _private_urls(notes).items()]
+        if all(urls.values()) and not state.folder().exists():
+            return found  # Only a client of a queue that runs elsewhere.
+        found += [_status(name, _node(name)) for name in _worker_names(notes)]
+        return [*found, _status("flower", flower.address(processes.find("flower")))]
 
 
 def _start_servers(notes: state.State, say: Say) -> settings.Servers:

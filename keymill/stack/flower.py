@@ -1,5 +1,6 @@
 """Flower, the monitor of the queue, behind a password."""
 
+import os
 import socket
 from contextlib import suppress
 
@@ -33,7 +34,10 @@ def run_flower(*, host: str, port: int | None, password: str) -> None:
         if port is not None:
             raise ServiceError(f"Flower cannot listen on {host}:{port}: {problem}; choose another address")
         port = 0
-    app.start(["flower", f"--address={host}", f"--port={USUAL_PORT if port is None else port}"])
+    arguments = ["flower", f"--address={host}", f"--port={USUAL_PORT if port is None else port}"]
+    status: int | None = app.start(arguments)
+    # Flower has nothing to save, and its thread of events never ends if it is stopped while connecting.
+    os._exit(status or 0)
 
 
 def address(process: psutil.Process | None) -> str | None:

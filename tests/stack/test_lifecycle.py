@@ -141,6 +141,12 @@ def test_own_servers_are_used_and_never_stopped(stack, home, monkeypatch):
     assert control.status()[0].state == "running"
 
 
+def test_a_client_of_a_queue_elsewhere_reports_no_stopped_workers(stack, home, monkeypatch):
+    monkeypatch.setenv("KEYMILL_DATABASE_URL", stack.servers.database_url)
+    monkeypatch.setenv("KEYMILL_BROKER_URL", stack.servers.broker_url)
+    assert {each.name: each.state for each in control.status()} == {"postgres": "running", "redis": "running"}
+
+
 def test_workers_follow_their_number_and_new_servers(home, monkeypatch):
     control.up(workers=2)
     before = pids()
