@@ -121,7 +121,8 @@ def _ending(job: "Job") -> str:
 
 
 def _counts(job: "Job") -> str:
-    parts = ", ".join(f"{number:,} {name}" for name, number in job.counts.items() if number)
+    largest_first = sorted(job.counts.items(), key=lambda item: -item[1])
+    parts = ", ".join(f"{number:,} {name}" for name, number in largest_first if number)
     if not parts:
         return ""
     if job.kind == "ingest":

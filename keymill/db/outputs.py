@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import Connection, Select, Text, cast, insert, select
+from sqlalchemy import ColumnElement, Connection, Select, Text, cast, func, insert, select
 
-from keymill.db.bulk import among, copy_rows
+from keymill.db.bulk import among, copy_rows, number_array
 from keymill.db.collections import Pick
 from keymill.db.tables import job_entries, problems, reports, results, sources
 from keymill.records import Problem, Result
@@ -14,7 +14,6 @@ from keymill.records import Problem, Result
 T = TypeVar("T")
 
 _decode = msgspec.json.Decoder(Result).decode
-_result = cast(results.c.content, Text)
 
 
 def pin_entries(db: Connection, job_id: int, picks: Sequence[Pick]) -> None:
@@ -29,8 +28,8 @@ def add_results(db: Connection, job_id: int, ranked: Iterable[tuple[int, Result]
 
 
 def results_by_record(db: Connection, job_id: int, record_ids: Iterable[int]) -> dict[int, Result]:
-    query = select(results.c.record_id, _result).where(results.c.job_id == job_id)
-    rows = db.execute(query.where(among(results.c.record_id, record_ids)))
+    wanted = func.unnest(number_array(record_ids)).table_valued("id").render_derived()
+    rows = db.execute(select(wanted.c.id, _result(job_id, wanted.c.id)))
     return {record_id: _decode(content) for record_id, content in rows}
 
 
@@ -41,13 +40,12 @@ def results_by_entry(db: Connection, job_id: int) -> Iterator[Result]:
 
 
 def failed_entries(db: Connection, job_id: int) -> list[Problem]:
-    query = _lines(job_id).join(sources, sources.c.id == job_entries.c.source_id)
-    rows = db.execute(
-        query.add_columns(sources.c.path, job_entries.c.line).where(results.c.status == "failed")
-    )
+    failed = select(results.c.record_id).where(results.c.job_id == job_id, results.c.status == "failed")
+    query = _lines(job_id).where(among(job_entries.c.record_id, db.scalars(failed)))
+    query = query.join(sources, sources.c.id == job_entries.c.source_id)
     return [
         Problem(source=path, line=line, entry=key, message=_decode(content).message)
-        for key, content, path, line in rows
+        for key, content, path, line in db.execute(query.add_columns(sources.c.path, job_entries.c.line))
     ]
 
 
@@ -73,6 +71,11 @@ def report(db: Connection, job_id: int, kind: type[T]) -> T:
 
 
 def _lines(job_id: int) -> Select[Any, Any]:
-    same = (results.c.job_id == job_entries.c.job_id) & (results.c.record_id == job_entries.c.record_id)
-    query = select(job_entries.c.key, _result).join_from(job_entries, results, same)
+    query = select(job_entries.c.key, _result(job_id, job_entries.c.record_id)).select_from(job_entries)
     return query.where(job_entries.c.job_id == job_id).order_by(job_entries.c.position)
+
+
+def _result(job_id: int, record_id: ColumnElement[int]) -> ColumnElement[str]:
+    """A look-up, not a join: the planner expects one row of a new job, and would join in quadratic time."""
+    ours = select(cast(results.c.content, Text)).where(results.c.job_id == job_id)
+    return ours.where(results.c.record_id == record_id).scalar_subquery()

@@ -264,9 +264,9 @@ class Client:
     def _finished(self, job: JobOrId, kind: str) -> int:
         found = self.job(job)
         if found.kind != kind:
+            wanted = "keyphrases" if kind == "extract" else "scores"
             raise UsageError(
-                f"job {found.id} is of the kind {found.kind}, not {kind}; "
-                f"`keymill jobs {found.id}` shows what it did"
+                f"the {found.kind} job {found.id} has no {wanted}; see `keymill jobs {found.id}`"
             )
         if found.done < found.total:
             advice = f"`keymill {'wait' if found.active else 'retry'} {found.id}`"

@@ -1,8 +1,12 @@
 """Ingestion through real workers. All records are invented."""
 
+import time
+
 import pytest
+from sqlalchemy import text
 
 from keymill import UsageError
+from keymill.db.database import Database
 
 
 @pytest.fixture
@@ -120,3 +124,16 @@ def test_every_real_entry_is_accounted_for(ingest, held, shared_data, folder, en
     counts = ingest(shared_data / folder)
     assert sum(counts.values()) == entries
     assert held().papers == counts["stored"] > 0.95 * entries
+
+
+def test_results_of_a_job_unknown_to_the_planner_are_read_in_linear_time(
+    stack, client, name, ingest, ranked, save
+):
+    ingest(save("a.jsonl", ({"id": f"p{n}", "title": f"Lake {n}"} for n in range(15_000))))
+    ranked()
+    with Database(stack.servers.database_url).transaction() as db:
+        db.execute(text("ANALYZE results, job_entries"))
+    job = client.wait(client.submit(name, "positionrank"), timeout=60)
+    start = time.monotonic()
+    assert sum(1 for _ in client.results(job)) == 15_000
+    assert time.monotonic() - start < 5

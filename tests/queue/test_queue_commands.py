@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 
+import msgspec
 import pytest
 
 BIBTEX = """\
@@ -71,7 +72,7 @@ def test_the_queue_agrees_with_the_commands_on_files(client, run_cli, filled, na
     on_files = ["--library", other] if library == "other" else stored
 
     job = client.wait(client.submit(name, library=selection), timeout=60)
-    queued = run_cli("results", job.id, "--format", "jsonl").stdout
+    queued = "".join(msgspec.json.encode(result).decode() + "\n" for result in client.results(job))
     assert queued.count("\n") == 20
     assert queued == run_cli("extract", data, *on_files, "--format", "jsonl").stdout
 
