@@ -113,16 +113,24 @@ def test_an_outage_spends_no_attempt(rig, fill):
     assert runner.run("extract", call.batch_id) == {"job": job.id, "ok": 3}
 
 
-@pytest.mark.parametrize(("action", "count", "cause"), [("raise", 21, "on cue"), ("die", 2, "worker died")])
-def test_a_record_is_blamed_only_after_failing_alone(rig, fill, action, count, cause):
-    expected = fill(count)
-    cue, job = rig.cue("p1", action), rig.submit_troubled("c")
+def test_a_record_that_kills_its_worker_is_not_tried_for_ever(rig, fill):
+    fill(1)
+    rig.cue("p0", "die")
+    rig.start_worker()
+    job = rig.finish(rig.submit_troubled("c"))
+    assert (job.state, len(rig.visits("p0"))) == ("failed", batches.MAX_ATTEMPTS)
+    assert "worker died" in rig.client.problems(job)[0].message
+
+
+def test_a_record_is_blamed_only_after_failing_alone(rig, fill):
+    expected = fill(21)
+    cue, job = rig.cue("p1", "raise"), rig.submit_troubled("c")
     rig.start_worker()
     assert rig.finish(job).exit_status == 3
     results = list(rig.client.results(job))
     assert results[:1] + results[2:] == expected[:1] + expected[2:]
     (problem,) = rig.client.problems(job)
-    assert (problem.entry, problem.line) == ("p1", 2) and cause in problem.message
+    assert (problem.entry, problem.line) == ("p1", 2) and "on cue" in problem.message
 
     cue.unlink()
     assert rig.finish(rig.client.retry(job)).exit_status == 0

@@ -5,8 +5,9 @@ import signal
 import subprocess
 import sys
 
-import msgspec
 import pytest
+
+import keymill
 
 BIBTEX = """\
 @article{good, title = {Tidal turbines in winter}, abstract = {Storms damage tidal turbines.}}
@@ -65,23 +66,20 @@ def test_wrong_usage(stack, run_cli, args):
 
 
 @pytest.mark.parametrize("library", ["input", "none", "other"])
-def test_the_queue_agrees_with_the_commands_on_files(client, run_cli, filled, name, library):
+def test_the_queue_agrees_with_the_work_on_files(client, filled, name, library):
     data, other = filled(name, range(20)), filled(f"{name}-other", range(17, 60))
-    selection = {"input": None, "none": "none", "other": f"{name}-other"}[library]
-    stored = ["--library", selection] if selection else []
-    on_files = ["--library", other] if library == "other" else stored
+    stored = {"input": None, "none": "none", "other": f"{name}-other"}[library]
+    files = {"input": None, "none": [], "other": other}[library]
 
-    job = client.wait(client.submit(name, library=selection), timeout=60)
-    queued = "".join(msgspec.json.encode(result).decode() + "\n" for result in client.results(job))
-    assert queued.count("\n") == 20
-    assert queued == run_cli("extract", data, *on_files, "--format", "jsonl").stdout
+    queued = list(client.results(client.wait(client.submit(name, library=stored), timeout=60)))
+    assert len(queued) == 20
+    assert queued == keymill.extract(keymill.read(data), library=files)
 
-    methods = ["--method", "bibrank", "--method", "positionrank", "--format", "json"]
-    evaluated = json.loads(run_cli("evaluate", name, *stored, *methods).stdout)
-    scored = json.loads(run_cli("score", data, *on_files, *methods).stdout)
-    assert evaluated["rows"] == scored["rows"]
-    assert evaluated["rows"][0]["scores"][0]["f1"] > 0
-    assert (evaluated["library"], evaluated["removed_from_library"]) == (selection, 3 * (library == "other"))
+    methods = ["bibrank", "positionrank"]
+    report = client.report(client.wait(client.evaluate(name, methods, library=stored), timeout=60))
+    assert report.rows == keymill.score(data, methods, library=files).rows
+    assert report.rows[0].scores[0].f1 > 0
+    assert (report.library, report.removed_from_library) == (stored, 3 * (library == "other"))
 
 
 def test_fits_and_extractions_are_reused_until_the_records_change(client, run_cli, filled, name):
@@ -90,7 +88,8 @@ def test_fits_and_extractions_are_reused_until_the_records_change(client, run_cl
     assert client.evaluate(name).needs == first.needs
     fit = client.job(first.needs[0]).needs
     assert client.submit(name, top=3).needs == fit != ()
-    assert "leave-one-out" in run_cli("results", first.id).stdout
+    printed = run_cli("evaluate", name).stdout
+    assert "leave-one-out" in printed and printed == run_cli("results", first.id).stdout
 
     filled(name, range(11))
     assert client.submit(name).needs != fit
