@@ -26,7 +26,7 @@ class Identity(Struct, frozen=True, array_like=True, gc=False):
     body: int
     """The abstract or, without one, the full text."""
     citation: int
-    """Year and first author; for a short title, the venue too."""
+    """Year, first author and venue."""
     place: int
     """Volume, number, edition and first page."""
 
@@ -37,14 +37,13 @@ class Identity(Struct, frozen=True, array_like=True, gc=False):
         place = [*(record.fields.get(name, "") for name in ("volume", "number", "edition")), *first_page]
         citation = ""
         if record.year and (len(title) >= _DISTINCT_TITLE or any(place)):
-            venue = venue_key(record.venue) if len(title) < _DISTINCT_TITLE else ""
-            citation = f"{record.year} {_first_surname(record)} {venue}"
+            citation = f"{record.year} {_first_surname(record)} {venue_key(record.venue)}"
         return cls(
             doi=_digest(_doi(record).encode()),
             title=_digest("".join(title).encode()),
-            body=_digest(_letters(record.abstract or record.text)),
+            body=_digest(_letters(_body(record))),
             citation=_digest(citation.encode()),
-            place=_digest("|".join(place).lower().encode()) if any(place) else 0,
+            place=_digest(b"|".join(map(_letters, place))) if any(place) else 0,
         )
 
     @property
@@ -133,7 +132,7 @@ def fingerprints(record: Record) -> list[int]:
     more widely than `Identity` does.
     """
     title = _letters(record.title)
-    opening = _letters((record.abstract or record.text)[: 4 * _OPENING])[:_OPENING]
+    opening = _letters(_body(record)[: 4 * _OPENING])[:_OPENING]
     distinct_title = record.title.count(" ") + 1 >= _DISTINCT_TITLE
     parts = (
         _doi(record).encode(),
@@ -156,6 +155,13 @@ def _fullness(record: Record) -> tuple[int, int, bool, str, str, tuple[str, ...]
         record.year or 0,
         record.venue,
     )
+
+
+def _body(record: Record) -> str:
+    """The abstract or the full text, without the copyright notice that only some databases append."""
+    body = record.abstract or record.text
+    before, _, notice = body.rpartition("©")
+    return before if before and len(notice) < _OPENING else body
 
 
 def _doi(record: Record) -> str:

@@ -27,6 +27,8 @@ EDITORIAL = Record(title="Editorial", year=2020, venue="Crab Letters")
         ),
         (replace(PAPER, doi="10.0000/a"), PAPER),
         (PAPER, replace(PAPER, abstract="")),
+        (replace(PAPER, fields={"volume": "{87}"}), replace(PAPER, fields={"volume": "87"})),
+        (PAPER, replace(PAPER, doi="10.0000/a", abstract=PAPER.abstract + " © 2020 Crab Press")),
     ],
 )
 def test_one_paper(first, second):
@@ -45,6 +47,7 @@ def test_one_paper(first, second):
         (replace(PAPER, abstract="", authors=("A, B",)), replace(PAPER, abstract="", authors=("C, D",))),
         (Record(title="A first course in C", year=2020), Record(title="A first course in C++", year=2020)),
         (Record(id="a"), Record(id="b")),
+        (replace(PAPER, abstract="", venue="Crab Workshop"), replace(PAPER, venue="Crab Letters")),
     ],
 )
 def test_two_papers(first, second):

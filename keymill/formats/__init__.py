@@ -27,7 +27,7 @@ class Format(NamedTuple):
     """A pattern that the opening of such a file has, for when its name does not tell."""
 
 
-_COMMENTS = r"(?:\s++|%.*+)*+"
+_COMMENTS = r"(?>(?:\s++|%.*+)*)"
 _ENTRY = r"@[A-Za-z]++[ \t]*+[{(]"
 FORMATS = (
     Format("jsonl", (".jsonl", ".ndjson"), r'\A\s*+\{\s*+"'),
@@ -35,7 +35,7 @@ FORMATS = (
     Format(
         "bibtex",
         (".bib", ".bibtex"),
-        rf"\A(?:{_COMMENTS}[^@].{{0,60}}+\n){{0,3}}+{_COMMENTS}{_ENTRY}|\A(?>(?s:.*?)\n{_ENTRY}){{3}}",
+        rf"\A(?>(?:{_COMMENTS}[^@].{{0,60}}+\n){{0,3}}){_COMMENTS}{_ENTRY}|\A(?>(?s:.*?)\n{_ENTRY}){{3}}",
     ),
     Format("plain", (".txt", ".text"), ""),
 )

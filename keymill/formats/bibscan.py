@@ -18,17 +18,17 @@ _HEAD = re.compile(
     (?: \s*+(?P<open>[{{(]) | (?=[ \t]++[^\s,@]*+,\s*+{WORD}\s*+=) )""",
     re.VERBOSE,
 )
-_LEFTOVERS = re.compile(rf"(?:[\s,]++|%[^\n]*+)*+(?:\}}|{WORD}\s*+=\s*+[{{\"\w])|[^@%{{}}]*+\}}")
+_LEFTOVERS = re.compile(rf"(?>(?:[\s,]++|%[^\n]*+)*)(?:\}}|{WORD}\s*+=\s*+[{{\"\w])|[^@%{{}}]*+\}}")
 """What follows an entry that was closed too early: its last fields, or its real end."""
 
-_PLAIN = r"[\0-z]*+(?:[^{}][\0-z]*+)*+"  # The same as [^{}]*, and much quicker.
-_GROUP = r"\{[^{}]*+(?:\{[^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+\}[^{}]*+)*+\}"
-_BRACED = rf"{_PLAIN}(?:{_GROUP}{_PLAIN})*+"
-_QUOTED = rf'[^"{{}}]*+(?:{_GROUP}[^"{{}}]*+)*+(?<!\\)'
+_PLAIN = r"[\0-z]*+(?>(?:[^{}][\0-z]*+)*)"  # The same as [^{}]*, and much quicker.
+_GROUP = r"\{[^{}]*+(?>(?:\{[^{}]*+(?>(?:\{[^{}]*+\}[^{}]*+)*)\}[^{}]*+)*)\}"
+_BRACED = rf"{_PLAIN}(?>(?:{_GROUP}{_PLAIN})*)"
+_QUOTED = rf'[^"{{}}]*+(?>(?:{_GROUP}[^"{{}}]*+)*)(?<!\\)'
 _SIMPLE_PART = r'(?:[\w:.-]++|"[^"{}]*+(?<!\\)")'
 _QUICK_FIELD = re.compile(
     rf""",\s*+([\w-]++)\s*+=\s*+
-    (?: \{{({_BRACED})\}} | "({_QUOTED})"(?!\s*+\#) | ({_SIMPLE_PART}(?:\s*+\#\s*+{_SIMPLE_PART})*+) )\s*+
+    (?: \{{({_BRACED})\}} | "({_QUOTED})"(?!\s*+\#) | ({_SIMPLE_PART}(?>(?:\s*+\#\s*+{_SIMPLE_PART})*)) )\s*+
     | (.+)""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )

@@ -9,12 +9,12 @@ MAX_QUOTED_ENTRIES = 8
 """Entries that a value may quote. A brace that is never closed is given up after so many."""
 
 WORD = r"""[^\s=,{}"\#%@]++"""
-KEY = re.compile(r"\s*+((?:[^,={}\n]++|\{[^,={}\n]*+\})*+)")
+KEY = re.compile(r"\s*+((?>(?:[^,={}\n]++|\{[^,={}\n]*+\})*))")
 _KEY_IN_PARENTHESES = re.compile(r"\s*+([^,=()\n]*+)")
 _KEY_WITH_EQUALS = re.compile(r"""\s*+(?![\w-]*+\s*+=)([^\s,{}"]++)(?=\s*+,)""")
-_SPACE = re.compile(r"(?:\s++|%[^\n]*+)*+")
-_COMMAS = re.compile(r"(?:[\s,]++|%[^\n]*+)*+")
-_FIELD_NAME = re.compile(rf"({WORD}(?:[ \xa0]{WORD})*+)\s*+=")  # Scopus writes "funding_text 1".
+_SPACE = re.compile(r"(?>(?:\s++|%[^\n]*+)*)")
+_COMMAS = re.compile(r"(?>(?:[\s,]++|%[^\n]*+)*)")
+_FIELD_NAME = re.compile(rf"({WORD}(?>(?:[ \xa0]{WORD})*))\s*+=")  # Scopus writes "funding_text 1".
 _BARE_VALUE = re.compile(r"""[^\s=,{}()"\#%@]++""")
 _DELIMITER = re.compile(r'[{}]|\\"(?!\s*+[,}#])|"')
 # A head that stands after another entry or an empty line, or that has a field after its key.

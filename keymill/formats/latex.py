@@ -23,7 +23,7 @@ _COMMAND = re.compile(
     )""",
     re.VERBOSE | re.DOTALL,
 )
-_MATH = re.compile(r"\$(?<!\\\$)(\$?)((?:[^$\\]|\\.){1,1000}+)\$\1", re.DOTALL)
+_MATH = re.compile(r"\$(?<!\\\$)(\$?)((?>(?:[^$\\]|\\.){1,1000}))\$\1", re.DOTALL)
 _ESCAPED_MATH = re.compile(r"\{\\\$\}(.{1,200}?)\{\\\$\}")  # Mendeley escapes formulas, sign by sign.
 _PRICE = re.compile(
     r"\s?\d[\d.,]*+\w*+(?:[-–/,;)]*+\s.*[A-Za-z]{2}.*|[-–/,;]\s?[A-Z]*)|\s.*\w\w \w\w.*", re.DOTALL

@@ -25,13 +25,13 @@ _INLINE = (
     "a|b|i|u|em|it|tt|sc|scp|sub|sup|inf|span|font|code|small|big|strong|bold|italic|underline|overline|img"
     "|monospace|math|mi|mo|mn|mrow|msub|msup|tex|tex-math|formula|inline-formula|ext-link|uri|xref"
 )
-_ATTRIBUTES = r"""(?:\s++[\w:-]++\s*+=\s*+(?:"[^"<>]*+"|'[^'<>]*+'|[^\s<>]++))*+\s*+"""
+_ATTRIBUTES = r"""(?>(?:\s++[\w:-]++\s*+=\s*+(?:"[^"<>]*+"|'[^'<>]*+'|[^\s<>]++))*)\s*+"""
 _TAG = re.compile(
     rf"<(?P<end>/?)(?P<name>(?:jats:)?(?P<block>{_BLOCKS})|{_INLINE}|(?:jats|mml):[\w-]+)"
     rf"(?P<rest>{_ATTRIBUTES}/?)>",
     re.IGNORECASE,
 )
-_ENTITY = re.compile(r"&(?:amp;)*+(?:(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,30});)?")
+_ENTITY = re.compile(r"&(?>(?:amp;)*)(?:(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,30});)?")
 
 
 def clean(text: str) -> str:

@@ -10,8 +10,8 @@ _YEAR = re.compile(r"(?<!\d)(1\d{3}|20\d\d)(?:[01]\d[0-3]\d)?(?!\d)")
 _DOI = re.compile(r"10\.\d{4,9}(?:\.\d+)*/\S+")
 _BULLET = re.compile(r" [·•|] ")
 _BRACKETED = r"\([^()]*+\)|\[[^\[\]]*+\]"
-_UP_TO_SEMICOLON = re.compile(rf"(?:{_BRACKETED}|[^;])++")
-_UP_TO_COMMA = re.compile(rf"(?:{_BRACKETED}|(?<=\d),(?=\d)|[^,])++")
+_UP_TO_SEMICOLON = re.compile(rf"(?>(?:{_BRACKETED}|[^;])+)")
+_UP_TO_COMMA = re.compile(rf"(?>(?:{_BRACKETED}|(?<=\d),(?=\d)|[^,])+)")
 _DIGIT_COMMA = re.compile(r",\d")
 
 

@@ -4,7 +4,8 @@ import re
 
 _CUES = ("©", "(c)", "(C)", "opyright", "ights reserved", "Published by")
 _NOTICE = re.compile(
-    r"(?:(?:Crown )?Copyright:? ?)?(?:©|\([cC]\) ?(?=(?:19|20)\d\d\b))|(?:Crown )?Copyright:? (?=(?:19|20)\d\d\b|\([cC]\))"
+    r"(?:(?:Crown )?Copyright:? ?)?(?:©|\([cC]\) ?(?=(?:19|20)\d\d\b))"
+    r"|(?:Crown )?Copyright:? (?=(?:19|20)\d\d\b|\([cC]\))"
     r"|This article is protected by copyright|All [Rr]ights [Rr]eserved|Published by (?=[A-Z])"
 )
 _SENTENCE_END = re.compile(r"(?:B\.V\.|(?<!\b[A-Z])\.)(?= ?[A-Z])|¶")

@@ -21,12 +21,12 @@ _TOKEN = re.compile(
     rf"""
     (?:https?://|www\.|10\.\d{{4,9}}/|[\w.+-]{{1,64}}+@(?=\w))\S*[\w/]  # a URL, a DOI or an e-mail address
     | (?:(?<!\w)\.(?=NET\b))?{_LETTERS}
-      (?: (?: [-‐‑–'’&]                               # "SARS-CoV-2", "R&D"
-            | (?<=\d)[.,](?=\d)                       # "2.0", "1,3-butadiene"
-            | \.(?=(?:js|NET|com|org)\b)              # "Node.js", but not "base.Our"
-            | (?<=\b[A-Za-z])\.(?=[A-Za-z]\b)         # "U.S", "e.g"
-            | (?<=[A-Z\d])/(?=[A-Z\d]) | (?<=\band)/  # "TCP/IP", "and/or"
-          ) {_LETTERS} )*+
+      (?>(?: (?: [-‐‑–'’&]                              # "SARS-CoV-2", "R&D"
+               | (?<=\d)[.,](?=\d)                      # "2.0", "1,3-butadiene"
+               | \.(?=(?:js|NET|com|org)\b)             # "Node.js", but not "base.Our"
+               | (?<=\b[A-Za-z])\.(?=[A-Za-z]\b)        # "U.S", "e.g"
+               | (?<=[A-Z\d])/(?=[A-Z\d]) | (?<=\band)/ # "TCP/IP", "and/or"
+             ) {_LETTERS} )*)
       (?:(?:\+\+?|\#)(?!\w))?                         # "C++", "C#"
     | \S
     """,
