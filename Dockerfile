@@ -1,10 +1,5 @@
 FROM python:3.12-slim
 
-# LightGBM's wheel needs the OpenMP library.
-RUN apt-get update \
-    && apt-get install --yes --no-install-recommends libgomp1 \
-    && rm -rf /var/lib/apt/lists/*
-
 COPY pyproject.toml README.md LICENSE /src/
 COPY keymill /src/keymill
 RUN pip install --no-cache-dir /src

@@ -41,9 +41,7 @@ def yake_seconds(records):
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("library")
     parser.add_argument("--method", action="append")
     parser.add_argument("--input", help="where the abstracts come from; by default the library")
@@ -60,34 +58,20 @@ def main():
         (folder / "one.jsonl").write_text(lines[0])
 
         def extract(file, method):
-            options = (
-                "--method",
-                method,
-                "--library",
-                given.library,
-                "--processes",
-                "1",
-                "--format",
-                "jsonl",
-            )
-            return command_seconds(
-                "extract", folder / file, *options, "-o", folder / "out.jsonl", home=folder
-            )
+            options = ("--method", method, "--library", given.library, "--processes", "1", "--format", "jsonl")
+            return command_seconds("extract", folder / file, *options, "-o", folder / "out.jsonl", home=folder)
 
         methods = given.method or ["bibrank"]
         fitting = {method: extract("one.jsonl", method) for method in methods}
         rounds = [
-            {"yake-rust": yake_seconds(records)}
-            | {method: extract("all.jsonl", method) for method in methods}
+            {"yake-rust": yake_seconds(records)} | {method: extract("all.jsonl", method) for method in methods}
             for _ in range(given.rounds)
         ]
     best = {name: min(times[name] for times in rounds) for name in rounds[0]}
     print(f"{len(records):,} abstracts")
     for name, seconds in best.items():
         fit = f"  (reading and fitting the library: {fitting[name]:.1f} s)" if name in fitting else ""
-        print(
-            f"{name:14}{len(records) / seconds:8,.0f} per CPU-second {best['yake-rust'] / seconds:5.2f}×{fit}"
-        )
+        print(f"{name:14}{len(records) / seconds:8,.0f} per CPU-second {best['yake-rust'] / seconds:5.2f}×{fit}")
 
 
 if __name__ == "__main__":

@@ -25,6 +25,4 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     names = sorted(known)
     if near := get_close_matches(name.lower(), names):
         return UsageError(f'unknown {kind} "{name}"; did you mean {" or ".join(near)}?')
-    return UsageError(
-        f'unknown {kind} "{name}"; ' + (f"choose from {', '.join(names)}" if names else "there is none")
-    )
+    return UsageError(f'unknown {kind} "{name}"; ' + (f"choose from {', '.join(names)}" if names else "there is none"))

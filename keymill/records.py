@@ -125,9 +125,7 @@ class Selection(Struct, frozen=True, kw_only=True):
         """Read a selection, which names its collections."""
         selection = cls._from_terms(text)
         if not selection.collections:
-            raise UsageError(
-                f'the selection "{text}" names no collection; write one first, as in "acm year:2020"'
-            )
+            raise UsageError(f'the selection "{text}" names no collection; write one first, as in "acm year:2020"')
         return selection
 
     @classmethod

@@ -8,23 +8,15 @@ from msgspec.structs import replace
 from keymill.papers import distinct, fingerprints
 from keymill.records import Record
 
-PAPER = Record(
-    title="Tidal cues in the foraging of shore crabs", abstract="Crabs feed at high tide.", year=2020
-)
+PAPER = Record(title="Tidal cues in the foraging of shore crabs", abstract="Crabs feed at high tide.", year=2020)
 EDITORIAL = Record(title="Editorial", year=2020, venue="Crab Letters")
 
 
 @pytest.mark.parametrize(
     ("first", "second"),
     [
-        (
-            replace(PAPER, doi="10.0000/AB"),
-            replace(PAPER, title=PAPER.title.upper(), doi="https://doi.org/10.0000/ab"),
-        ),
-        (
-            replace(PAPER, doi="10.0000/a"),
-            replace(PAPER, doi="10.0000/a", abstract=PAPER.abstract + " © 2020"),
-        ),
+        (replace(PAPER, doi="10.0000/AB"), replace(PAPER, title=PAPER.title.upper(), doi="https://doi.org/10.0000/ab")),
+        (replace(PAPER, doi="10.0000/a"), replace(PAPER, doi="10.0000/a", abstract=PAPER.abstract + " © 2020")),
         (replace(PAPER, doi="10.0000/a"), PAPER),
         (PAPER, replace(PAPER, abstract="")),
         (replace(PAPER, fields={"volume": "{87}"}), replace(PAPER, fields={"volume": "87"})),
@@ -60,10 +52,6 @@ def test_a_copy_without_a_doi_does_not_link_two_papers():
 
 
 def test_a_paper_keeps_its_keywords_whatever_the_order():
-    copies = [
-        PAPER,
-        replace(PAPER, abstract="", keywords=("tides",)),
-        replace(PAPER, keywords=("Crabs", "Tides")),
-    ]
+    copies = [PAPER, replace(PAPER, abstract="", keywords=("tides",)), replace(PAPER, keywords=("Crabs", "Tides"))]
     merged = {(paper.abstract, paper.keywords) for order in permutations(copies) for paper in distinct(order)}
     assert merged == {(PAPER.abstract, ("Crabs", "Tides"))}

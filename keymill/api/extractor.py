@@ -57,12 +57,7 @@ def extract(texts: str, method: str | None = None, **options: Any) -> list[Keyph
 @overload
 def extract(texts: Texts, method: str | None = None, **options: Any) -> list[Result]: ...
 def extract(
-    texts: str | Texts,
-    method: str | None = None,
-    *,
-    library: Sources | None = None,
-    processes: int = 1,
-    **options: Any,
+    texts: str | Texts, method: str | None = None, *, library: Sources | None = None, processes: int = 1, **options: Any
 ) -> list[Keyphrase] | list[Result]:
     """`Extractor(method, ...).extract(texts)`, except that the library is by default the input itself."""
     if isinstance(texts, str):

@@ -37,9 +37,7 @@ def rank(ranker: Ranker, records: Iterable[Record], processes: int) -> Iterator[
         while waiting:
             yield from waiting.popleft().result()
     except BrokenExecutor:
-        raise KeymillError(
-            "a ranking process died, perhaps for lack of memory; try fewer processes"
-        ) from None
+        raise KeymillError("a ranking process died, perhaps for lack of memory; try fewer processes") from None
     finally:
         pool.shutdown(cancel_futures=True)
 

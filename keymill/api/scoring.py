@@ -21,9 +21,7 @@ def score(
     processes: int = 1,
 ) -> Report:
     """Compare methods on records that have keywords. Without a library, the data is its own, leave-one-out."""
-    recipes = Recipe.make_each(
-        [methods] if isinstance(methods, str) else methods, parameters, top=max(CUTOFFS)
-    )
+    recipes = Recipe.make_each([methods] if isinstance(methods, str) else methods, parameters, top=max(CUTOFFS))
     source = None if library is None else library_source(library, where=library_where)
     return compare(recipes, Source(data, where=where), source, processes)
 

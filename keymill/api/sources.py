@@ -86,9 +86,7 @@ class Source:
     def _items(self) -> Iterator[Record | Problem]:
         for path in self.files:
             name = str(path)
-            yield from formats.parse(
-                name, self._load(path), encoding=self._encoding, topic=self._topics.of(name)
-            )
+            yield from formats.parse(name, self._load(path), encoding=self._encoding, topic=self._topics.of(name))
         yield from self.held
 
     def _load(self, path: Path) -> bytes:

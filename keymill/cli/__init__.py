@@ -30,9 +30,7 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _keymill(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """Keyphrases for scientific papers, learned from the keywords of related papers."""
 

@@ -24,13 +24,9 @@ app = typer.Typer()
 Files = Annotated[list[str], Argument(metavar="FILE...", help="Files, folders, or - for standard input.")]
 Library = Annotated[
     list[str] | None,
-    Option(
-        "--library", "-l", metavar="PATH", help="Learn from these records, or `none`. [default: the input]"
-    ),
+    Option("--library", "-l", metavar="PATH", help="Learn from these records, or `none`. [default: the input]"),
 ]
-Where = Annotated[
-    str | None, Option(metavar="FILTER", help='Only these records, as in "year:2019.. venue:sigir".')
-]
+Where = Annotated[str | None, Option(metavar="FILTER", help='Only these records, as in "year:2019.. venue:sigir".')]
 LibraryWhere = Annotated[str | None, Option(metavar="FILTER", help="Only these records of the library.")]
 Processes = Annotated[int | None, Option(metavar="N", min=1, max=256, help="[default: one for each core]")]
 
@@ -60,9 +56,7 @@ def extract(
     data, context = _sources(files, where, library, library_where, output, reading)
     recipe.check_library(explicit=context is not None)
     extractor = Extractor.of(recipe, context or data)
-    results = summary.results(
-        extractor.stream(summary.records(data.records()), processes=processes or _cores())
-    )
+    results = summary.results(extractor.stream(summary.records(data.records()), processes=processes or _cores()))
     write_results(_with_progress(results) if output else results, chosen_format, output)
     summary.finish()
 
@@ -130,9 +124,7 @@ def _sources(
         context = data.refiltered(library_where)
     for path in data.files + (context.files if context else []):
         if output and output.is_file() and path.is_file() and output.samefile(path):
-            raise UsageError(
-                f"{output} is also an input, and its records would be lost; name another --output"
-            )
+            raise UsageError(f"{output} is also an input, and its records would be lost; name another --output")
     return data, context
 
 

@@ -28,24 +28,16 @@ _METHOD_HELP = f"How to rank phrases; see `keymill methods`. [default: {DEFAULT_
 _FORMAT_HELP = "By default, what the name of --output says, or else a table."
 
 Method = Annotated[str | None, Option("--method", "-m", metavar="M", help=_METHOD_HELP)]
-Methods = Annotated[
-    list[str] | None, Option("--method", "-m", metavar="M", help=f"Repeatable. {_METHOD_HELP}")
-]
-Settings = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A parameter of the method.")
-]
+Methods = Annotated[list[str] | None, Option("--method", "-m", metavar="M", help=f"Repeatable. {_METHOD_HELP}")]
+Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A parameter of the method.")]
 Top = Annotated[int, Option("--top", "-n", metavar="N", help="Phrases for each record.")]
-Output = Annotated[
-    Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to the screen.")
-]
+Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to the screen.")]
 ResultsAs = Annotated[ResultFormat | None, Option("--format", "-f", case_sensitive=False, help=_FORMAT_HELP)]
 ReportAs = Annotated[ReportFormat | None, Option("--format", "-f", case_sensitive=False, help=_FORMAT_HELP)]
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The files' encoding, if not UTF-8, UTF-16 or Windows-1252.")
 ]
-Topic = Annotated[
-    str, Option("--topic", metavar="T", help="The topic of all records read.", show_default=False)
-]
+Topic = Annotated[str, Option("--topic", metavar="T", help="The topic of all records read.", show_default=False)]
 TopicsFile = Annotated[
     Path | None, Option("--topics", metavar="FILE", help="Two columns: source files and their topics.")
 ]

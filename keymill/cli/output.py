@@ -39,11 +39,7 @@ def count(number: int, noun: str) -> str:
 
 
 def table(
-    columns: Sequence[str],
-    rows: Iterable[Sequence[object]],
-    *,
-    right: Sequence[str] = (),
-    file: TextIO | None = None,
+    columns: Sequence[str], rows: Iterable[Sequence[object]], *, right: Sequence[str] = (), file: TextIO | None = None
 ) -> None:
     """Print a table to standard output. The columns named in `right` are aligned to the right."""
     from rich import box
@@ -86,9 +82,7 @@ def progress() -> "Progress":
 def choose_format(format: str | None, output: Path | None, choices: Sequence[str]) -> str:
     """The format that was asked for, or that the output's name says. A bibliography is never overwritten."""
     if output and output.name.lower().removesuffix(".gz").endswith((".bib", ".bibtex", ".ris")):
-        raise UsageError(
-            f"{output}: keymill cannot write a bibliography; name another file, such as phrases.csv"
-        )
+        raise UsageError(f"{output}: keymill cannot write a bibliography; name another file, such as phrases.csv")
     chosen = format or (_SUFFIXES.get(output.suffix.lower()) if output else "table")
     if chosen not in choices:
         raise UsageError(f"{output}: say what to write there, with --format {'|'.join(choices)}")
@@ -123,8 +117,7 @@ def write_results(results: Iterable[Result], format: str | None, output: Path | 
         with _as_text(stream) as text:
             if format == "csv":
                 rows = (
-                    (r.id, r.title, r.status, "; ".join(k.phrase for k in r.keyphrases), r.message)
-                    for r in results
+                    (r.id, r.title, r.status, "; ".join(k.phrase for k in r.keyphrases), r.message) for r in results
                 )
                 write_csv(text, ("id", "title", "status", "keyphrases", "message"), rows)
             else:
@@ -137,9 +130,7 @@ def _encoder() -> msgspec.json.Encoder:
 
 
 def _listing(result: Result) -> str:
-    lines = [
-        f"{result.id}  {result.title}".strip() + ("" if result.status == "ok" else f"  ({result.status})")
-    ]
+    lines = [f"{result.id}  {result.title}".strip() + ("" if result.status == "ok" else f"  ({result.status})")]
     lines += [f"  {keyphrase.score:6.3f}  {keyphrase.phrase}" for keyphrase in result.keyphrases]
     lines += [f"  {result.message}"] if result.message else []
     return printable("\n".join(lines)) + "\n\n"

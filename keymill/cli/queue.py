@@ -25,8 +25,7 @@ class ListFormat(StrEnum):
 
 JobId = Annotated[int, Argument(metavar="JOB", help="The job's id.")]
 Selection = Annotated[
-    list[str],
-    Argument(metavar="SELECTION", help="As in: acm year:2019..2020 venue:sigir topic:compsci file:toms.bib"),
+    list[str], Argument(metavar="SELECTION", help="As in: acm year:2019..2020 venue:sigir topic:compsci file:toms.bib")
 ]
 Library = Annotated[
     list[str] | None,
@@ -40,9 +39,7 @@ _RECENT_JOBS = 30
 
 @app.command()
 def ingest(
-    paths: Annotated[
-        list[Path], Argument(metavar="PATH...", help="Files, folders, or - for standard input.")
-    ],
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files, folders, or - for standard input.")],
     collection: Annotated[str, Option("--collection", "-c", metavar="NAME", help="Made if it is new.")],
     topic: options.Topic = "",
     topics: options.TopicsFile = None,
@@ -130,9 +127,7 @@ def results(
 def jobs(
     job_id: Annotated[int | None, Argument(metavar="[JOB]", help="Show this job in full.")] = None,
     format: ListAs = ListFormat.table,
-    everything: Annotated[
-        bool, Option("--all", help=f"A table of all, not the last {_RECENT_JOBS}.")
-    ] = False,
+    everything: Annotated[bool, Option("--all", help=f"A table of all, not the last {_RECENT_JOBS}.")] = False,
 ) -> None:
     """List jobs, or show one with the entries that it could not read or rank."""
     client = _client()
@@ -208,9 +203,7 @@ def _joined(terms: list[str]) -> str:
         return terms[0]
     parts = [term.partition(":") for term in terms]
     return " ".join(
-        f'{name}:"{value}"'
-        if name.isalpha() and " " in value and not {":", '"'} & set(value)
-        else name + colon + value
+        f'{name}:"{value}"' if name.isalpha() and " " in value and not {":", '"'} & set(value) else name + colon + value
         for name, colon, value in parts
     )
 

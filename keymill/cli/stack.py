@@ -22,8 +22,7 @@ class StatusFormat(StrEnum):
 @app.command()
 def up(
     workers: Annotated[
-        int | None,
-        typer.Option(min=0, help="How many workers; remembered. At first one per core, from 2 to 4."),
+        int | None, typer.Option(min=0, help="How many workers; remembered. At first one per core, from 2 to 4.")
     ] = None,
     processes: Annotated[
         int | None, typer.Option(min=1, help="Processes in each worker; remembered. At first 1.")
@@ -54,9 +53,7 @@ def down() -> None:
 
 
 @app.command()
-def status(
-    format: Annotated[StatusFormat, typer.Option(help="How to write the answer.")] = StatusFormat.table,
-) -> None:
+def status(format: Annotated[StatusFormat, typer.Option(help="How to write the answer.")] = StatusFormat.table) -> None:
     """Show which services are running."""
     _require_unix()
     from keymill.stack import control
@@ -88,9 +85,7 @@ def worker(
 @app.command()
 def flower(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="By default 5555, or else any free port.")
-    ] = None,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="By default 5555, or else any free port.")] = None,
 ) -> None:
     """Run Flower in the foreground, with the login keymill and the password in KEYMILL_FLOWER_PASSWORD."""
     if not (password := os.environ.get("KEYMILL_FLOWER_PASSWORD")):

@@ -34,13 +34,7 @@ class Summary:
             record = self._unanswered.popleft()
             self._statuses[result.status] += 1
             if result.status == "failed":
-                say(
-                    str(
-                        Problem(
-                            source=record.source, line=record.line, entry=record.id, message=result.message
-                        )
-                    )
-                )
+                say(str(Problem(source=record.source, line=record.line, entry=record.id, message=result.message)))
             yield result
 
     @property
@@ -57,10 +51,5 @@ class Summary:
             "failed": self._statuses["failed"],
             "unreadable": len(self._problems),
         }
-        say(
-            "; ".join(
-                [f"{count(read, 'record')} read", *(f"{n:,} {what}" for what, n in details.items() if n)]
-            )
-            + "."
-        )
+        say("; ".join([f"{count(read, 'record')} read", *(f"{n:,} {what}" for what, n in details.items() if n)]) + ".")
         raise typer.Exit(self.exit_status)

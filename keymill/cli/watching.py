@@ -59,15 +59,10 @@ def follow(client: "Client", job: "Job") -> "Job":
         with progress() as bars:
             job = client.wait(job, watch=_Watcher(client, bars))
     except KeyboardInterrupt:
-        say(
-            f"Job {job.id} is still running. "
-            f"`keymill wait {job.id}` follows it; `keymill cancel {job.id}` stops it."
-        )
+        say(f"Job {job.id} is still running. `keymill wait {job.id}` follows it; `keymill cancel {job.id}` stops it.")
         raise typer.Exit(_INTERRUPTED) from None
     except ServiceError as error:
-        raise ServiceError(
-            f"{error}. Job {job.id} is safe; `keymill wait {job.id}` follows it again"
-        ) from None
+        raise ServiceError(f"{error}. Job {job.id} is safe; `keymill wait {job.id}` follows it again") from None
     name_problems(client, job)
     say(_ending(job))
     return job

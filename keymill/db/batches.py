@@ -60,9 +60,7 @@ def claim(db: Connection, batch_id: int, lease: timedelta) -> Batch | None:
     row = db.execute(
         update(batches)
         .where(batches.c.id == batch_id, batches.c.state == "queued", _job_is_open)
-        .values(
-            state="running", token=secrets.token_hex(16), attempts=batches.c.attempts + 1, due=_now + lease
-        )
+        .values(state="running", token=secrets.token_hex(16), attempts=batches.c.attempts + 1, due=_now + lease)
         .returning(*(batches.c[name] for name in Batch.__struct_fields__))
     ).first()
     if row is None:

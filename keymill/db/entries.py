@@ -27,9 +27,7 @@ class Entry(Struct, frozen=True, gc=False):
 
 def lock_collection(db: Connection, source_id: int) -> int:
     """Wait for the turn to add to a source's collection, so that no paper is stored twice. Return its id."""
-    collection_id: int = db.execute(
-        select(sources.c.collection_id).where(sources.c.id == source_id)
-    ).scalar_one()
+    collection_id: int = db.execute(select(sources.c.collection_id).where(sources.c.id == source_id)).scalar_one()
     Lock.COLLECTION.take(db, collection_id)
     return collection_id
 
@@ -45,9 +43,7 @@ def of_similar_papers(db: Connection, collection_id: int, keys: set[int], paper_
     return _read(db, among(entries.c.paper_id, paper_ids.union(db.scalars(similar))))
 
 
-def put(
-    db: Connection, source_id: int, rows: Iterable[tuple[Entry, Record]], replacing: Iterable[int]
-) -> None:
+def put(db: Connection, source_id: int, rows: Iterable[tuple[Entry, Record]], replacing: Iterable[int]) -> None:
     """Store entries. Those in `replacing` are there already."""
 
     def row(entry: Entry, record: Record) -> tuple[object, ...]:
@@ -62,9 +58,7 @@ def put(
 def move(db: Connection, places: Sequence[tuple[int, int, int]]) -> None:
     """Note where in their file entries are now, from each one's id, position and line."""
     new = _rows(places, "id", "position", "line")
-    db.execute(
-        update(entries).where(entries.c.id == new.c.id).values(position=new.c.position, line=new.c.line)
-    )
+    db.execute(update(entries).where(entries.c.id == new.c.id).values(position=new.c.position, line=new.c.line))
 
 
 def paper_digests(db: Connection, paper_ids: Iterable[int]) -> dict[int, int]:

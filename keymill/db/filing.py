@@ -60,9 +60,7 @@ def file_source(db: Connection, source_id: int, arrivals: Sequence[Arrival]) -> 
     return counts
 
 
-def _recognise(
-    arrivals: Sequence[Arrival], stored: Sequence[Entry]
-) -> tuple[list[Entry | None], list[Entry]]:
+def _recognise(arrivals: Sequence[Arrival], stored: Sequence[Entry]) -> tuple[list[Entry | None], list[Entry]]:
     """Each arrival's stored entry, if it has one, and the entries left over. A key alone proves nothing."""
     found: list[Entry | None] = [None] * len(arrivals)
     left = {entry.id: entry for entry in stored}

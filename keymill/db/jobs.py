@@ -98,9 +98,7 @@ def create(
     lock(db)
     row = {"kind": kind, "title": storable(title), "spec": spec, "key": key, "requested": requested}
     row |= {"total": sum(part.size for part in slices), "done": 0, "counts": counts or {}, "message": ""}
-    job_id: int = db.execute(
-        insert(jobs).values(state=State.WAITING, **row).returning(jobs.c.id)
-    ).scalar_one()
+    job_id: int = db.execute(insert(jobs).values(state=State.WAITING, **row).returning(jobs.c.id)).scalar_one()
     copy_rows(db, needs, ((job_id, other) for other in set(needed)))
     ids = new_ids(db, batches, len(slices))
     rows = (
@@ -177,9 +175,7 @@ def reopen(db: Connection, job: Job) -> bool:
         return False
     for batch in db.execute(select(batches).where(ours, batches.c.state == "failed")).all():
         add_progress(db, job.id, -batch.size, {name: -count for name, count in batch.counts.items()})
-        db.execute(
-            delete(results).where(results.c.job_id == job.id, among(results.c.record_id, batch.record_ids))
-        )
+        db.execute(delete(results).where(results.c.job_id == job.id, among(results.c.record_id, batch.record_ids)))
         db.execute(delete(problems).where(problems.c.job_id == job.id, problems.c.batch_id == batch.id))
     again = batches.c.state.in_(("queued", "failed"))
     db.execute(update(batches).where(ours, again).values(state="queued", attempts=0, error=""))

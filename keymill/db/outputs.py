@@ -56,9 +56,7 @@ def add_problems(db: Connection, job_id: int, batch_id: int | None, found: Seque
 
 def unreadable_entries(db: Connection, job_id: int) -> list[Problem]:
     query = select(problems.c.content).where(problems.c.job_id == job_id)
-    return msgspec.convert(
-        db.scalars(query.order_by(problems.c.batch_id, problems.c.id)).all(), list[Problem]
-    )
+    return msgspec.convert(db.scalars(query.order_by(problems.c.batch_id, problems.c.id)).all(), list[Problem])
 
 
 def add_report(db: Connection, job_id: int, report: object) -> None:

@@ -11,11 +11,7 @@ from keymill.db.tables import workers
 
 def sign_in(db: Connection, name: str, queues: Sequence[str], lasting: timedelta) -> None:
     values = {"queues": list(queues), "expires": func.now() + lasting}
-    db.execute(
-        insert(workers)
-        .values(name=name, **values)
-        .on_conflict_do_update(index_elements=["name"], set_=values)
-    )
+    db.execute(insert(workers).values(name=name, **values).on_conflict_do_update(index_elements=["name"], set_=values))
 
 
 def sign_out(db: Connection, name: str) -> None:

@@ -22,10 +22,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 metadata = MetaData()
 
 collections = Table(
-    "collections",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("name", Text, nullable=False, unique=True),
+    "collections", metadata, Column("id", Integer, primary_key=True), Column("name", Text, nullable=False, unique=True)
 )
 
 # Files as they were ingested, by their SHA-256, and what methods learned, by `Recipe.fit_key`.

@@ -30,9 +30,7 @@ class Scores(Struct, frozen=True):
     f1: float = 0.0
 
     def __add__(self, other: "Scores") -> "Scores":
-        return Scores(
-            self.k, self.precision + other.precision, self.recall + other.recall, self.f1 + other.f1
-        )
+        return Scores(self.k, self.precision + other.precision, self.recall + other.recall, self.f1 + other.f1)
 
     def __truediv__(self, count: int) -> "Scores":
         return Scores(self.k, self.precision / count, self.recall / count, self.f1 / count)

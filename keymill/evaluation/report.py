@@ -10,9 +10,7 @@ from keymill.errors import InputError
 from keymill.evaluation.metrics import Scores, Tally
 from keymill.models.recipe import Recipe
 
-PROTOCOL = (
-    "Exact match after Porter stemming, against all gold keywords; mean over records; precision divides by k."
-)
+PROTOCOL = "Exact match after Porter stemming, against all gold keywords; mean over records; precision divides by k."
 
 
 class Row(Struct, frozen=True):
@@ -35,14 +33,10 @@ class Report(Struct, frozen=True, kw_only=True):
     version: str
 
     @classmethod
-    def of(
-        cls, data: str, library: str | None, rows: Sequence[tuple[Recipe, Tally]], removed: int = 0
-    ) -> Self:
+    def of(cls, data: str, library: str | None, rows: Sequence[tuple[Recipe, Tally]], removed: int = 0) -> Self:
         counts = rows[0][1]
         if not counts.scored:
-            raise InputError(
-                f"{data}: no record has keywords, so there is nothing to compare the phrases with"
-            )
+            raise InputError(f"{data}: no record has keywords, so there is nothing to compare the phrases with")
         return cls(
             data=data,
             library=library,

@@ -50,9 +50,7 @@ def find_files(paths: Iterable[str | PathLike[str]]) -> list[Path]:
     return files.find(paths, SUFFIXES)
 
 
-def parse(
-    source: str, data: bytes, *, encoding: str | None = None, topic: str = ""
-) -> Iterator[Record | Problem]:
+def parse(source: str, data: bytes, *, encoding: str | None = None, topic: str = "") -> Iterator[Record | Problem]:
     """The entries of one file, in order. A file that gives none gives a problem that says why."""
     source = files.printable_name(source)
     try:
@@ -84,9 +82,7 @@ def _reader(source: str, opening: str) -> Reader:
     chosen = next((known for known in FORMATS if suffix in known.suffixes and known.signature), None)
     if chosen is None:
         chosen = next(known for known in FORMATS if re.search(known.signature, opening))
-        if not chosen.signature and (
-            suffix not in ("", *chosen.suffixes) or re.search(_OTHER_EXPORT, opening)
-        ):
+        if not chosen.signature and (suffix not in ("", *chosen.suffixes) or re.search(_OTHER_EXPORT, opening)):
             raise InputError(
                 "the file is in a format that keymill does not read; "
                 "save it as BibTeX (.bib), JSON Lines (.jsonl) or one paper's plain text (.txt)"

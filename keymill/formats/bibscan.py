@@ -117,8 +117,7 @@ class _Scanner:
         lower, expand = self.lower, self._expand
         try:
             fields = {
-                lower[name]: braced or quoted or (parts and expand(parts))
-                for name, braced, quoted, parts, _ in found
+                lower[name]: braced or quoted or (parts and expand(parts)) for name, braced, quoted, parts, _ in found
             }
         except Malformed:
             return None
@@ -141,9 +140,7 @@ class _Scanner:
         entry = None
         try:
             if kind in ("comment", "preamble"):
-                if (
-                    self.comments_close
-                ):  # Any number of entries may be commented out, but only one search may fail.
+                if self.comments_close:  # Any number of entries may be commented out, but only one search may fail.
                     parser.patience = len(self.text)
                 if opening == "{":
                     parser.delimited(closing, f"@{kind}")

@@ -130,9 +130,7 @@ class Parser:
         if letter in ("", "@"):
             swallowed = value[-1:].isspace() or value.endswith("}")
             raise Malformed(
-                f"{what}'s opening brace is never closed"
-                if swallowed
-                else f'its closing "{closing}" is missing'
+                f"{what}'s opening brace is never closed" if swallowed else f'its closing "{closing}" is missing'
             )
         if _FIELD_NAME.match(self.text, self.position):
             raise Malformed(f"a comma is missing after {what}")

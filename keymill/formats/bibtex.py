@@ -28,9 +28,7 @@ _SHOW = str.maketrans({hidden: shown for shown, hidden in _HIDDEN.items()})
 def read(source: str, text: str, topic: str) -> Iterator[Record | Problem]:
     entries = list(scan(without_controls(text)))
     if not entries:
-        yield Problem(
-            source=source, message="the file has no BibTeX entry; each must start like @article{key,"
-        )
+        yield Problem(source=source, message="the file has no BibTeX entry; each must start like @article{key,")
     by_key = {entry.key.lower(): entry for entry in reversed(entries) if isinstance(entry, Entry)}
     for entry in entries:
         if isinstance(entry, Broken):

@@ -98,9 +98,7 @@ def _decode_unknown(data: bytes) -> str:
 
 
 def _not_text() -> InputError:
-    return InputError(
-        "the file is not text in UTF-8, UTF-16 or Windows-1252; if it is other text, give its --encoding"
-    )
+    return InputError("the file is not text in UTF-8, UTF-16 or Windows-1252; if it is other text, give its --encoding")
 
 
 def _unreadable(path: object, error: OSError) -> InputError:

@@ -25,9 +25,7 @@ _COMMAND = re.compile(
 )
 _MATH = re.compile(r"\$(?<!\\\$)(\$?)((?>(?:[^$\\]|\\.){1,1000}))\$\1", re.DOTALL)
 _ESCAPED_MATH = re.compile(r"\{\\\$\}(.{1,200}?)\{\\\$\}")  # Mendeley escapes formulas, sign by sign.
-_PRICE = re.compile(
-    r"\s?\d[\d.,]*+\w*+(?:[-–/,;)]*+\s.*[A-Za-z]{2}.*|[-–/,;]\s?[A-Z]*)|\s.*\w\w \w\w.*", re.DOTALL
-)
+_PRICE = re.compile(r"\s?\d[\d.,]*+\w*+(?:[-–/,;)]*+\s.*[A-Za-z]{2}.*|[-–/,;]\s?[A-Z]*)|\s.*\w\w \w\w.*", re.DOTALL)
 _TIE = re.compile(r"~(?<=[\w.,:}]~)(?=\S)")
 _DASH = re.compile(r"--(?:-|(?<=\S--)(?=\w)|(?<=\s--)(?=\s))")
 

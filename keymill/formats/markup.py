@@ -10,17 +10,13 @@ from html.entities import html5
 
 _COLOUR = r"\x1b\[[\d;]{0,20}m"  # Left in text that was copied from a terminal.
 _CONTROL = re.compile(_COLOUR + "|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
-_ODD = re.compile(
-    "[\x00-\x1f\x7f-\xa0\xad\u1680\u2000-\u200b\u2028\u2029\u202f\u205f\u2060\u3000\ud800-\udfff\ufeff]"
-)
+_ODD = re.compile("[\x00-\x1f\x7f-\xa0\xad\u1680\u2000-\u200b\u2028\u2029\u202f\u205f\u2060\u3000\ud800-\udfff\ufeff]")
 _INVISIBLE = "\xad\u200b\u2060\ufeff"
 _SPACES = re.compile("  +")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _PRINTABLE_ASCII = bytes(range(32, 127)) + b"\t\n\r"
 
-_BLOCKS = (
-    "p|br|hr|div|li|ul|ol|h[1-6]|tr|td|th|table|blockquote|sec|title|abstract|abstracttext|list|list-item"
-)
+_BLOCKS = "p|br|hr|div|li|ul|ol|h[1-6]|tr|td|th|table|blockquote|sec|title|abstract|abstracttext|list|list-item"
 _INLINE = (
     "a|b|i|u|em|it|tt|sc|scp|sub|sup|inf|span|font|code|small|big|strong|bold|italic|underline|overline|img"
     "|monospace|math|mi|mo|mn|mrow|msub|msup|tex|tex-math|formula|inline-formula|ext-link|uri|xref"

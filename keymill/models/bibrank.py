@@ -34,9 +34,7 @@ class BibRank(Method, frozen=True):
     ] = "damped"
     alpha: Annotated[
         Annotated[float, Meta(ge=0, le=1e6)] | None,
-        Meta(
-            description=f"The weight's scale; by default {_ALPHA['damped']} if damped, {_ALPHA['linear']} if linear."
-        ),
+        Meta(description=f"The weight's scale; by default {_ALPHA['damped']} if damped, {_ALPHA['linear']} if linear."),
     ] = None
     window: Window = 10
     damping: Damping = 0.85

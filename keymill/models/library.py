@@ -50,9 +50,7 @@ class Finder(Struct, frozen=True):
         return cls(table, Lists.of(table.find(keys), paper, len(table)))
 
     def own(self, records: Sequence[Record]) -> Own:
-        doc, keys = _flat(
-            [papers.fingerprints(record) for record in records] if len(self.fingerprints) else []
-        )
+        doc, keys = _flat([papers.fingerprints(record) for record in records] if len(self.fingerprints) else [])
         owner, paper = self.papers.expand(self.fingerprints.find(keys))
         pairs = np.unique((doc[owner] << 32) + paper)
         return Own(pairs >> 32, pairs & 0xFFFFFFFF)

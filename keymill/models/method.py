@@ -47,8 +47,6 @@ def describe_parameters(kind: type[Method]) -> Iterator[tuple[str, str, str, str
         if "maximum" in allowed:
             values = f"{allowed['minimum']:g} to {allowed['maximum']:g}"
         else:
-            values = ", ".join(
-                allowed.get("enum", ["true", "false"] if allowed.get("type") == "boolean" else ["text"])
-            )
+            values = ", ".join(allowed.get("enum", ["true", "false"] if allowed.get("type") == "boolean" else ["text"]))
         default = "" if schema["default"] is None else str(schema["default"]).lower()
         yield name, default, values, schema.get("description", "")

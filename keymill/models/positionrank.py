@@ -11,9 +11,7 @@ from keymill.text.batch import Batch
 from keymill.text.candidates import Candidates, noun_phrases
 from keymill.text.tags import is_nominal
 
-Window = Annotated[
-    int, Meta(ge=2, le=50, description="Words that are fewer tokens apart than this are linked.")
-]
+Window = Annotated[int, Meta(ge=2, le=50, description="Words that are fewer tokens apart than this are linked.")]
 Damping = Annotated[float, Meta(ge=0.01, le=0.99, description="PageRank's chance of following a link.")]
 MaxWords = Annotated[int, Meta(ge=1, le=20, description="Words in the longest noun phrase.")]
 

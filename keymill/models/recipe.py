@@ -39,9 +39,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
         return cls(method=name, parameters=values, label=" ".join([name, *changed]), top=top)
 
     @classmethod
-    def make_each(
-        cls, methods: Iterable[str], parameters: Mapping[str, object], **options: Any
-    ) -> list[Self]:
+    def make_each(cls, methods: Iterable[str], parameters: Mapping[str, object], **options: Any) -> list[Self]:
         """Recipes to compare. Each method gets those of the parameters that it has."""
         names = list(dict.fromkeys(map(str.lower, methods))) or [DEFAULT_METHOD]
         fields = {name: method_class(name).__struct_fields__ for name in names}
@@ -49,9 +47,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
         if strangers := [key for key in parameters if key not in known]:
             raise unknown("parameter", strangers[0], known)
         return [
-            cls.make(
-                name, {key: value for key, value in parameters.items() if key in fields[name]}, **options
-            )
+            cls.make(name, {key: value for key, value in parameters.items() if key in fields[name]}, **options)
             for name in names
         ]
 
@@ -93,7 +89,5 @@ def _build(name: str, parameters: Mapping[str, object]) -> "Method":
             msgspec.convert({key: value}, kind, strict=False)
         except msgspec.ValidationError as error:
             reason = str(error).partition(" - at ")[0].replace("`", "")
-            raise UsageError(
-                f"{key}={value} does not suit {name}: {reason}; see `keymill methods {name}`"
-            ) from None
+            raise UsageError(f"{key}={value} does not suit {name}: {reason}; see `keymill methods {name}`") from None
     return msgspec.convert(dict(parameters), kind, strict=False)

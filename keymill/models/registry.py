@@ -8,10 +8,7 @@ from keymill.errors import unknown
 if TYPE_CHECKING:
     from keymill.models.method import Method
 
-METHODS = {
-    "bibrank": "keymill.models.bibrank:BibRank",
-    "positionrank": "keymill.models.positionrank:PositionRank",
-}
+METHODS = {"bibrank": "keymill.models.bibrank:BibRank", "positionrank": "keymill.models.positionrank:PositionRank"}
 DEFAULT_METHOD = "bibrank"
 
 

@@ -37,9 +37,7 @@ class Account:
         return {"env": kept | {"LC_ALL": "C"}, "cwd": "/", **identity}
 
     def run(self, command: Sequence[str | Path], stdin: str = "") -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            command, input=stdin, capture_output=True, errors="replace", **self.process_options()
-        )
+        return subprocess.run(command, input=stdin, capture_output=True, errors="replace", **self.process_options())
 
     def take(self, path: Path) -> None:
         if not self.is_ours:

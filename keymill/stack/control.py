@@ -159,10 +159,7 @@ def _environment(servers: settings.Servers) -> dict[str, str]:
 
 
 def _private_urls(notes: state.State) -> dict[str, str]:
-    return {
-        "postgres": postgres.url(notes.sockets, notes.database_password),
-        "redis": redis.url(notes.sockets),
-    }
+    return {"postgres": postgres.url(notes.sockets, notes.database_password), "redis": redis.url(notes.sockets)}
 
 
 def _worker_names(notes: state.State) -> list[str]:

@@ -82,12 +82,7 @@ def start(service: Service) -> bool:
     options["env"] |= service.environment
     with log.open("ab") as stream:
         child = subprocess.Popen(
-            service.command,
-            stdin=subprocess.DEVNULL,
-            stdout=stream,
-            stderr=stream,
-            start_new_session=True,
-            **options,
+            service.command, stdin=subprocess.DEVNULL, stdout=stream, stderr=stream, start_new_session=True, **options
         )
     _children.append(child)
     note = _PidFile(child.pid, _birth(psutil.Process(child.pid)), service.digest())
@@ -132,9 +127,7 @@ def kill(victims: list[psutil.Process]) -> None:
         raise ServiceError(f"process {survivors[0].pid} cannot be stopped; check the disk that it waits for")
 
 
-def _wait_for_exit(
-    processes: list[psutil.Process], seconds: float, *, resume: bool = False
-) -> list[psutil.Process]:
+def _wait_for_exit(processes: list[psutil.Process], seconds: float, *, resume: bool = False) -> list[psutil.Process]:
     for process in processes if resume else []:
         with suppress(psutil.NoSuchProcess):
             process.resume()  # A paused process cannot act on the request to stop.

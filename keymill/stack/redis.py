@@ -6,9 +6,7 @@ from keymill.stack import probes, processes
 from keymill.stack.account import Account
 from keymill.stack.programs import Program
 
-PROGRAM = Program(
-    "Redis", ("redis-server", "valkey-server"), "redis-server", range(6, 100), "KEYMILL_BROKER_URL"
-)
+PROGRAM = Program("Redis", ("redis-server", "valkey-server"), "redis-server", range(6, 100), "KEYMILL_BROKER_URL")
 
 
 def url(sockets: str) -> str:
@@ -16,13 +14,7 @@ def url(sockets: str) -> str:
 
 
 def service(redis: Path, account: Account, sockets: str) -> processes.Service:
-    options = {
-        "port": "0",
-        "unixsocket": f"{sockets}/redis.sock",
-        "unixsocketperm": "700",
-        "save": "",
-        "dir": sockets,
-    }
+    options = {"port": "0", "unixsocket": f"{sockets}/redis.sock", "unixsocketperm": "700", "save": "", "dir": sockets}
     return processes.Service(
         "redis",
         [str(redis), *(word for name, value in options.items() for word in (f"--{name}", value))],

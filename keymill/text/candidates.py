@@ -70,9 +70,7 @@ class Candidates(Struct, frozen=True):
         """Group mentions, which are in the order of the text, by their stems."""
         # A lone letter or number is no phrase, except for the few that name something: "C", "R".
         alone = mentions.length == 1
-        letter = (batch.end[mentions.start] - batch.start[mentions.start] == 1) & (
-            batch.case[mentions.start] == 0
-        )
+        letter = (batch.end[mentions.start] - batch.start[mentions.start] == 1) & (batch.case[mentions.start] == 0)
         mentions = mentions[~(alone & (letter | (batch.tag[mentions.start] == Tag.NUMBER)))]
         doc = batch.doc[mentions.start]
         of_mention, first = number(within(doc, mentions.key))

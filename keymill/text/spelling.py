@@ -47,9 +47,7 @@ def _spell(batch: Batch, mentions: Mentions, owner: Ints) -> list[str]:
     flaws = sum_by(mention, 8 * doubtful[token] + (batch.case[token] == Case.CAPITALISED), len(owner))
     best = mentions[top(owner, -flaws, 1)]
     starts = batch.start[best.start].tolist()
-    phrases = [
-        batch.text[start:end] for start, end in zip(starts, batch.end[best.last].tolist(), strict=True)
-    ]
+    phrases = [batch.text[start:end] for start, end in zip(starts, batch.end[best.last].tolist(), strict=True)]
 
     token, phrase = ranges(best.start, best.length), owners(best.length)
     token, phrase = token[doubtful[token]], phrase[doubtful[token]]

@@ -172,9 +172,7 @@ def tag_in_context(tags: Ints, verb_too: Flags, first: Flags) -> Ints:
     result = tags.copy()
 
     # "we model", "to support the", "this paper presents a"
-    commanded = among(before, Tag.SUBJECT, Tag.MODAL) | (
-        (before == Tag.TO) & (tags == Tag.NOUN) & ~is_noun(after)
-    )
+    commanded = among(before, Tag.SUBJECT, Tag.MODAL) | ((before == Tag.TO) & (tags == Tag.NOUN) & ~is_noun(after))
     result[is_nominal(tags) & verb_too & (commanded | (object_follows & ~modified))] = Tag.VERB
     # "a fast search", "of matches"
     result[among(tags, Tag.VERB, Tag.VERB_S) & modified & ~object_follows] = Tag.NOUN

@@ -86,9 +86,7 @@ class Broker:
     @contextmanager
     def _connect(self) -> Iterator[Any]:
         try:
-            connection = self._app.connection_for_write(
-                transport_options={"socket_timeout": 10, "max_retries": 0}
-            )
+            connection = self._app.connection_for_write(transport_options={"socket_timeout": 10, "max_retries": 0})
         except (ValueError, TypeError):
             raise _bad_url() from None
         try:

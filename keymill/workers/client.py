@@ -128,13 +128,7 @@ class Client:
                 name, everything = _library(db, library)
                 kept, removed = evaluate.without_evaluated(db, everything, picks)
             job_id = evaluate.submit(
-                db,
-                selection,
-                picks,
-                recipes,
-                fit.Library.of(name, kept),
-                explicit=bool(library),
-                removed=removed,
+                db, selection, picks, recipes, fit.Library.of(name, kept), explicit=bool(library), removed=removed
             )
         return self._announce(job_id)
 
@@ -148,11 +142,7 @@ class Client:
             return jobs.latest(db, limit)
 
     def wait(
-        self,
-        job: JobOrId,
-        *,
-        timeout: float | None = None,
-        watch: Callable[[list[Job]], object] | None = None,
+        self, job: JobOrId, *, timeout: float | None = None, watch: Callable[[list[Job]], object] | None = None
     ) -> Job:
         """Return the job once it has ended, in any way. Meanwhile `watch` is shown its needs and itself."""
         start = time.monotonic()
@@ -165,9 +155,7 @@ class Client:
                 return family[-1]
             waited = time.monotonic() - start
             if timeout is not None and waited >= timeout:
-                raise TimeoutError(
-                    f"job {_id(job)} is still {family[-1].state} after {timeout:g} s, and goes on"
-                )
+                raise TimeoutError(f"job {_id(job)} is still {family[-1].state} after {timeout:g} s, and goes on")
             time.sleep(min(0.05 + waited / 20, 0.5))
 
     def unserved_queues(self, job: JobOrId) -> list[str]:
@@ -182,9 +170,7 @@ class Client:
             jobs.lock(db)
             found = jobs.get(db, _id(job))
             if found.state in (State.DONE, State.FAILED):
-                raise KeymillError(
-                    f"job {found.id} cannot be cancelled: it has already ended as {found.state}"
-                )
+                raise KeymillError(f"job {found.id} cannot be cancelled: it has already ended as {found.state}")
             jobs.stop(db, found.id, State.CANCELLED)
             return jobs.get(db, found.id)
 
@@ -195,19 +181,10 @@ class Client:
             jobs.lock(db)
             *needed, found = jobs.with_needs(db, _id(job))
             if found.active:
-                raise KeymillError(
-                    f"job {found.id} is still {found.state}; `keymill wait {found.id}` follows it"
-                )
-            for member in [
-                *(other for other in needed if other.state in (State.FAILED, State.CANCELLED)),
-                found,
-            ]:
+                raise KeymillError(f"job {found.id} is still {found.state}; `keymill wait {found.id}` follows it")
+            for member in [*(other for other in needed if other.state in (State.FAILED, State.CANCELLED)), found]:
                 if not jobs.reopen(db, member):
-                    why = (
-                        f" ({member.message}); correct the input and submit it again"
-                        if member.message
-                        else ""
-                    )
+                    why = f" ({member.message}); correct the input and submit it again" if member.message else ""
                     raise KeymillError(f"job {member.id} has nothing left to try{why}")
         return self._announce(found.id)
 
@@ -265,14 +242,10 @@ class Client:
         found = self.job(job)
         if found.kind != kind:
             wanted = "keyphrases" if kind == "extract" else "scores"
-            raise UsageError(
-                f"the {found.kind} job {found.id} has no {wanted}; see `keymill jobs {found.id}`"
-            )
+            raise UsageError(f"the {found.kind} job {found.id} has no {wanted}; see `keymill jobs {found.id}`")
         if found.done < found.total:
             advice = f"`keymill {'wait' if found.active else 'retry'} {found.id}`"
-            raise KeymillError(
-                f"job {found.id} has no complete results: its state is {found.state}; run {advice}"
-            )
+            raise KeymillError(f"job {found.id} has no complete results: its state is {found.state}; run {advice}")
         return found.id
 
 
@@ -282,9 +255,7 @@ def _library(db: Connection, library: Selections) -> tuple[str, list[Pick]]:
     if selections == [NO_LIBRARY]:
         return NO_LIBRARY, []
     if NO_LIBRARY in selections:
-        raise UsageError(
-            f'the library "{NO_LIBRARY}" is empty, and cannot stand beside another; give one of them'
-        )
+        raise UsageError(f'the library "{NO_LIBRARY}" is empty, and cannot stand beside another; give one of them')
     return " + ".join(selections), [pick for text in selections for pick in collections.pick(db, text)]
 
 

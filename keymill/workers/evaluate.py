@@ -29,9 +29,7 @@ class Spec(Struct, frozen=True):
     extractions: list[tuple[Recipe, int]]
 
 
-def without_evaluated(
-    db: Connection, library: Sequence[Pick], evaluated: Sequence[Pick]
-) -> tuple[list[Pick], int]:
+def without_evaluated(db: Connection, library: Sequence[Pick], evaluated: Sequence[Pick]) -> tuple[list[Pick], int]:
     """The library without anything like an evaluated paper, and the number of papers that it lost."""
     fingerprints = records.fingerprints(db, {pick.record_id for pick in evaluated})
     leaks = records.with_fingerprint(db, {pick.record_id for pick in library}, fingerprints)
@@ -49,9 +47,7 @@ def submit(
     removed: int,
 ) -> int:
     needed = [extract.submit(db, selection, picks, recipe, library, requested=False) for recipe in recipes]
-    spec = Spec(
-        selection, library.name if explicit else None, removed, list(zip(recipes, needed, strict=True))
-    )
+    spec = Spec(selection, library.name if explicit else None, removed, list(zip(recipes, needed, strict=True)))
     title = f"{', '.join(recipe.label for recipe in recipes)} on {selection}"
     title += f", library {library.name}" if explicit else ""
     return jobs.create(db, "evaluate", title, spec, list(extract.slices(picks)), needed=needed)

@@ -35,13 +35,7 @@ class Spec(Struct, frozen=True):
 
 
 def submit(
-    db: Connection,
-    selection: str,
-    picks: Sequence[Pick],
-    recipe: Recipe,
-    library: fit.Library,
-    *,
-    requested: bool,
+    db: Connection, selection: str, picks: Sequence[Pick], recipe: Recipe, library: fit.Library, *, requested: bool
 ) -> int:
     """An extraction that only another job has asked for may be one that exists."""
     needed, fit_key = [], None
@@ -55,9 +49,7 @@ def submit(
     key = xxh3_128_hexdigest(msgspec.json.encode([__version__, spec, picks], order="sorted"))
     if not requested and (job_id := jobs.reusable(db, key)):
         return job_id
-    job_id = jobs.create(
-        db, "extract", title, spec, list(slices(picks)), needed=needed, key=key, requested=requested
-    )
+    job_id = jobs.create(db, "extract", title, spec, list(slices(picks)), needed=needed, key=key, requested=requested)
     outputs.pin_entries(db, job_id, picks)
     return job_id
 

@@ -27,11 +27,7 @@ def lines(done):
 def test_one_line_for_each_record(run_cli, bib):
     done = run_cli("extract", bib, "--format", "jsonl", "--top", "2")
     assert done.returncode == 0
-    assert [(r["id"], r["status"]) for r in lines(done)] == [
-        ("crabs", "ok"),
-        ("gulls", "ok"),
-        ("kelp", "title-only"),
-    ]
+    assert [(r["id"], r["status"]) for r in lines(done)] == [("crabs", "ok"), ("gulls", "ok"), ("kelp", "title-only")]
     assert lines(done)[0]["keyphrases"][0].keys() == {"phrase", "score", "spans"}
     assert "3 records read; 1 without abstract" in done.stderr
 
@@ -50,9 +46,7 @@ def test_an_edited_library_is_fitted_again(run_cli, bib, tmp_path):
     for keyword in ("rocks", "drop"):
         library.write_text(json.dumps({"id": "a", "title": "Other", "keywords": [keyword]}))
         options = ("-m", "bibrank", "--set", "alpha=9", "--where", "year:2021", "-f", "jsonl")
-        best.append(
-            lines(run_cli("extract", bib, "--library", str(library), *options))[0]["keyphrases"][0]["phrase"]
-        )
+        best.append(lines(run_cli("extract", bib, "--library", str(library), *options))[0]["keyphrases"][0]["phrase"])
     assert best == ["rocks", "drop"]
 
 
@@ -61,18 +55,14 @@ def test_standard_input_is_both_input_and_library(run_cli, bib):
 
 
 def test_processes_change_nothing(run_cli, tmp_path):
-    rows = (
-        {"id": n, "title": f"Gulls and crab{n % 97}", "keywords": [f"crab{n % 89}"]} for n in range(14_000)
-    )
+    rows = ({"id": n, "title": f"Gulls and crab{n % 97}", "keywords": [f"crab{n % 89}"]} for n in range(14_000))
     (path := tmp_path / "many.jsonl").write_text("\n".join(map(json.dumps, rows)))
     one, two = (run_cli("extract", str(path), "-m", "bibrank", "-f", "jsonl", "--processes", n) for n in "12")
     assert one.stdout == two.stdout and len(lines(two)) == 14_000
 
 
 def test_users_text_stays_text(run_cli, tmp_path):
-    (path := tmp_path / "odd.jsonl").write_text(
-        json.dumps({"id": "[red]\x1b[2J", "title": '=HYPERLINK("crabs")'})
-    )
+    (path := tmp_path / "odd.jsonl").write_text(json.dumps({"id": "[red]\x1b[2J", "title": '=HYPERLINK("crabs")'}))
     shown = run_cli("extract", str(path)).stdout
     assert "[red]" in shown and "\x1b" not in shown
     run_cli("extract", str(path), "--output", str(tmp_path / "out.csv"))
@@ -81,9 +71,7 @@ def test_users_text_stays_text(run_cli, tmp_path):
 
 
 def test_an_input_is_never_replaced_by_results(run_cli, tmp_path):
-    (path := tmp_path / "only.jsonl").write_text(
-        content := '{"id": "a", "title": "Crabs", "abstract": "Crabs."}'
-    )
+    (path := tmp_path / "only.jsonl").write_text(content := '{"id": "a", "title": "Crabs", "abstract": "Crabs."}')
     assert run_cli("extract", str(path), "--output", str(path)).returncode == 2
     assert path.read_text() == content
 
@@ -107,9 +95,7 @@ def test_mistakes_get_a_message(run_cli, bib, arguments, status, message):
 
 
 def test_score_compares_methods(run_cli, bib):
-    done = run_cli(
-        "score", bib, "-m", "bibrank", "-m", "positionrank", "--set", "alpha=1", "--format", "json"
-    )
+    done = run_cli("score", bib, "-m", "bibrank", "-m", "positionrank", "--set", "alpha=1", "--format", "json")
     report = json.loads(done.stdout)
     assert (report["scored"], report["without_gold"]) == (2, 1)
     weighted, plain = report["rows"]

@@ -13,9 +13,7 @@ def answer(*phrases, status="ok"):
 
 def test_scores_of_a_case_worked_out_on_paper():
     first, second = Tally(), Tally()
-    first.add(
-        ["Neural Networks", "decision-making", "tides"], answer("neural network", *"abcd", "decision making")
-    )
+    first.add(["Neural Networks", "decision-making", "tides"], answer("neural network", *"abcd", "decision making"))
     second.add(["crabs"], answer(status="failed"))
     second.add([], answer("crabs"))
     both = first + second
@@ -27,9 +25,7 @@ def test_scores_of_a_case_worked_out_on_paper():
 
 def test_evaluated_records_are_taken_out_of_the_library():
     data = [
-        Record(
-            title=f"The {name} of the tides in winter", abstract="We weigh fast crabs.", keywords=("weigh",)
-        )
+        Record(title=f"The {name} of the tides in winter", abstract="We weigh fast crabs.", keywords=("weigh",))
         for name in ("first", "second")
     ]
     other = Record(title="Gulls", keywords=("gulls",))

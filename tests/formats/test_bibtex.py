@@ -134,8 +134,7 @@ def test_biblatex_names():
 
 
 @pytest.mark.parametrize(
-    ("value", "year"),
-    [("2019a", 2019), ("1998/1999", 1998), ("{2016}", 2016), ("in press", None), ("19xx", None)],
+    ("value", "year"), [("2019a", 2019), ("1998/1999", 1998), ("{2016}", 2016), ("in press", None), ("19xx", None)]
 )
 def test_years(value, year):
     assert one(f"year = {{{value}}}").year == year

@@ -32,10 +32,7 @@ def test_plain_text_is_not_changed(text):
         (r"{\em k\/}-coverage", "k-coverage"),
         (r"\texttt{grep} and \emph{\textbf{sed}}", "grep and sed"),
         (r"\href{http://a.example/~b}{text} at \url{a.example/~b--c\_d}", "text at a.example/~b--c_d"),
-        (
-            r"Erd{\H o}s, Erd\H{o}s, Mar\'{\i}a, Fran\c cois, Stra\ss e",
-            "Erdős, Erdős, María, François, Straße",
-        ),
+        (r"Erd{\H o}s, Erd\H{o}s, Mar\'{\i}a, Fran\c cois, Stra\ss e", "Erdős, Erdős, María, François, Straße"),
         (r"95\% of R\&D costs \$5, not \$10 \{sic\}", "95% of R&D costs $5, not $10 {sic}"),
         (r"$O(n \log n)$ for $\frac{n+1}{2} \leq k$", "O(n log n) for (n+1)/2 ≤ k"),
         (r"costs $5 for $n$ nodes, or $2$ hops", "costs $5 for n nodes, or 2 hops"),

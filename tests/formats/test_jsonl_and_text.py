@@ -50,10 +50,7 @@ def test_a_whole_line():
 
 def test_ids_nulls_and_blank_lines():
     records = read({"id": 0, "title": "A"}, " \r", '{"title": null, "abstract": NaN, "year": 2019.0}', "")
-    assert [(r.id, r.title, r.abstract, r.year) for r in records] == [
-        ("0", "A", "", None),
-        ("3", "", "", 2019),
-    ]
+    assert [(r.id, r.title, r.abstract, r.year) for r in records] == [("0", "A", "", None), ("3", "", "", 2019)]
 
 
 def test_keywords_and_authors_in_one_string():

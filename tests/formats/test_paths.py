@@ -122,7 +122,5 @@ def test_a_bad_row_of_topics_is_named(tmp_path):
 
 
 def test_importing_loads_nothing_heavy():
-    code = (
-        "import sys, keymill.formats; print({'numpy', 'pylatexenc', 'charset_normalizer'} & set(sys.modules))"
-    )
+    code = "import sys, keymill.formats; print({'numpy', 'pylatexenc', 'charset_normalizer'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -19,9 +19,7 @@ def count(path):
     return len(items)
 
 
-@pytest.mark.parametrize(
-    ("name", "entries"), [("acm/library", 31754), ("ecology/library", 10483), ("tug", 12588)]
-)
+@pytest.mark.parametrize(("name", "entries"), [("acm/library", 31754), ("ecology/library", 10483), ("tug", 12588)])
 def test_libraries_are_read_whole(name, entries):
     assert count(DATA / name) == entries
 

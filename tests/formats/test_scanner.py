@@ -13,9 +13,7 @@ from keymill.records import Record
 seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 
 words = st.text("abZé1 \n,=#%()$-", max_size=10)
-balanced = st.recursive(
-    words, lambda inner: st.tuples(inner, inner).map("{0[0]}{{{0[1]}}}".format), max_leaves=7
-)
+balanced = st.recursive(words, lambda inner: st.tuples(inner, inner).map("{0[0]}{{{0[1]}}}".format), max_leaves=7)
 literals = balanced.map("{{{}}}".format) | balanced.map('"{}"'.format) | st.just("1999")
 joined = st.lists(literals | st.sampled_from(["moss", "MOSS", "jul"]), min_size=1, max_size=3).map(" # ".join)
 names = st.sampled_from(["title", "Note", "YEAR", "x-y", "a_b"])
@@ -68,11 +66,7 @@ def test_places_point_at_entries_and_values(entries):
         assert {field.name: field.value for field in places} == entry.fields
         for field in places:
             assert text[field.start :].lower().startswith(field.name)
-            assert text[field.value_start : field.end] in (
-                field.value,
-                f"{{{field.value}}}",
-                f'"{field.value}"',
-            )
+            assert text[field.value_start : field.end] in (field.value, f"{{{field.value}}}", f'"{field.value}"')
 
 
 @seeded
@@ -88,19 +82,7 @@ def test_damage_to_one_entry_spares_the_others(entries, data):
         assert collapsed(item.fields.items()) == whole[item.key]
 
 
-pieces = [
-    "@misc{",
-    "@string{",
-    "@comment{",
-    "@a(",
-    "k,",
-    "title=",
-    "keywords=",
-    "crossref=",
-    "\\",
-    "\\'",
-    "\0",
-]
+pieces = ["@misc{", "@string{", "@comment{", "@a(", "k,", "title=", "keywords=", "crossref=", "\\", "\\'", "\0"]
 soup = st.lists(st.sampled_from([*pieces, *'{}{}",#%$\n k)']), max_size=30).map("".join)
 
 

@@ -16,14 +16,10 @@ LIBRARY = [
 
 
 def scores(method, **options):
-    return {
-        keyphrase.phrase: keyphrase.score for keyphrase in keymill.extract(TEXT, method, top=50, **options)
-    }
+    return {keyphrase.phrase: keyphrase.score for keyphrase in keymill.extract(TEXT, method, top=50, **options)}
 
 
-@pytest.mark.parametrize(
-    ("weight", "expected"), [("linear", 2 * 3 / 6), ("damped", 2 * log(1 + 3) / log(1 + 6))]
-)
+@pytest.mark.parametrize(("weight", "expected"), [("linear", 2 * 3 / 6), ("damped", 2 * log(1 + 3) / log(1 + 6))])
 def test_the_weight_is_added_to_the_score_of_each_word(weight, expected):
     weighted = scores("bibrank", library=LIBRARY, weight=weight, alpha=2)
     plain = scores("bibrank", library=LIBRARY, alpha=0)

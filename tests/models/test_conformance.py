@@ -1,6 +1,7 @@
 """The rules that every method keeps. All records here are invented."""
 
 import random
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -13,11 +14,12 @@ from keymill.models.registry import METHODS
 from keymill.records import Record
 from keymill.text.candidates import phrase_keys
 
-SUBJECTS = (
+SUBJECTS = re.findall(
+    r"\w[^,]*",
     "shore crabs, tidal rhythms, neural networks, query expansion, soil moisture, gene flow, C++, C#, "
     "graph colouring, coral reefs, random forests, seed dispersal, SARS-CoV-2, model checking, sleep, "
-    "urban heat, bird song, error correction, ice cores, protein folding, trust, wind farms"
-).split(", ")  # noqa: SIM905
+    "urban heat, bird song, error correction, ice cores, protein folding, trust, wind farms",
+)
 SENTENCES = (
     "We study {} in the presence of {}.",
     "Earlier work on {} has ignored {}.",
@@ -77,9 +79,7 @@ def test_a_record_in_the_library_is_not_helped_by_its_own_keywords(recipe):
     copies = [record, replace(record, id="copy", title=record.title.upper(), doi="10.0000/copy")]
     reprint = replace(record, id="reprint", doi="10.0000/reprint")
     answers = [
-        fit(recipe, LIBRARY + [replace(copy, keywords=keywords) for copy in [*copies, reprint]]).rank(
-            [record]
-        )
+        fit(recipe, LIBRARY + [replace(copy, keywords=keywords) for copy in [*copies, reprint]]).rank([record])
         for keywords in (record.keywords, ("large samples", "earlier work", "unheard-of subject"), ())
     ]
     assert answers[0] == answers[1] == answers[2]
@@ -116,9 +116,7 @@ def test_empty_and_tiny_records(recipe, ranker):
 
 
 def test_the_end_of_a_book_counts(recipe):
-    text = (
-        "\n".join(invent(number).abstract for number in range(1000)) + "\nIt is about volcanic glass." * 3000
-    )
+    text = "\n".join(invent(number).abstract for number in range(1000)) + "\nIt is about volcanic glass." * 3000
     (result,) = fit(replace(recipe, top=50), LIBRARY).rank([Record(text=text)])
     assert "volcanic glass" in [keyphrase.phrase for keyphrase in result.keyphrases]
 

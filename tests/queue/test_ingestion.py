@@ -126,9 +126,7 @@ def test_every_real_entry_is_accounted_for(ingest, held, shared_data, folder, en
     assert held().papers == counts["stored"] > 0.95 * entries
 
 
-def test_results_of_a_job_unknown_to_the_planner_are_read_in_linear_time(
-    stack, client, name, ingest, ranked, save
-):
+def test_results_of_a_job_unknown_to_the_planner_are_read_in_linear_time(stack, client, name, ingest, ranked, save):
     ingest(save("a.jsonl", ({"id": f"p{n}", "title": f"Lake {n}"} for n in range(15_000))))
     ranked()
     with Database(stack.servers.database_url).transaction() as db:

@@ -39,9 +39,7 @@ def test_unreadable_and_failed_entries_are_named(stack, run_cli, tmp_path, name)
     submit = run_cli("submit", name, "--top", 1)
     assert submit.returncode == 3
     assert f'{file}:4: entry "blank"' in submit.stderr
-    lines = map(
-        json.loads, run_cli("results", submit.stdout.strip(), "--format", "jsonl").stdout.splitlines()
-    )
+    lines = map(json.loads, run_cli("results", submit.stdout.strip(), "--format", "jsonl").stdout.splitlines())
     assert [(line["id"], line["status"], len(line["keyphrases"])) for line in lines] == [
         ("good", "ok", 1),
         ("titled", "title-only", 1),
@@ -56,9 +54,7 @@ def test_nothing_readable_is_a_failure(stack, run_cli, name):
     assert wait.returncode == 1 and "no entry could be read" in wait.stderr
 
 
-@pytest.mark.parametrize(
-    "args", [("wait", 10**12), ("submit", "nowhere"), ("ingest", "-", "-c", "two words")]
-)
+@pytest.mark.parametrize("args", [("wait", 10**12), ("submit", "nowhere"), ("ingest", "-", "-c", "two words")])
 def test_wrong_usage(stack, run_cli, args):
     run = run_cli(*args)
     assert (run.returncode, run.stdout) == (2, "")

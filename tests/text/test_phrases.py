@@ -32,11 +32,7 @@ def test_references_are_never_phrases():
 
 
 def test_no_phrase_jumps_a_word_or_a_field():
-    assert phrases("ministers urged to raise targets", "Climate policy") == {
-        "climate policy",
-        "ministers",
-        "targets",
-    }
+    assert phrases("ministers urged to raise targets", "Climate policy") == {"climate policy", "ministers", "targets"}
 
 
 @pytest.mark.parametrize(

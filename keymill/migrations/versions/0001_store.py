@@ -19,9 +19,7 @@ def upgrade() -> None:
 def _create_collections() -> None:
     op.create_table("collections", _key("id", sa.Integer), _required("name", sa.Text, unique=True))
     for name in ("uploads", "libraries"):
-        op.create_table(
-            name, _key("key", sa.Text), _key("part", sa.Integer), _required("data", sa.LargeBinary)
-        )
+        op.create_table(name, _key("key", sa.Text), _key("part", sa.Integer), _required("data", sa.LargeBinary))
     op.create_table(
         "sources",
         _key("id", sa.Integer),
@@ -41,9 +39,7 @@ def _create_collections() -> None:
         _required("content", sa.JSON),
     )
     op.create_table(
-        "papers",
-        _key("id", sa.BigInteger),
-        _required("record_id", sa.BigInteger, sa.ForeignKey("records.id")),
+        "papers", _key("id", sa.BigInteger), _required("record_id", sa.BigInteger, sa.ForeignKey("records.id"))
     )
     op.create_table(
         "entries",
