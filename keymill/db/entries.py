@@ -32,6 +32,12 @@ def lock_collection(db: Connection, source_id: int) -> int:
     return collection_id
 
 
+def note_copy(db: Connection, source_id: int, batch_id: int) -> bool:
+    """Note that a batch files its copy of a source. Return whether no later copy has overtaken it."""
+    newest = update(sources).where(sources.c.id == source_id, func.coalesce(sources.c.newest_batch, 0) <= batch_id)
+    return db.execute(newest.values(newest_batch=batch_id)).rowcount == 1
+
+
 def of_source(db: Connection, source_id: int) -> list[Entry]:
     return _read(db, entries.c.source_id == source_id)
 

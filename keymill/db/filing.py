@@ -1,7 +1,7 @@
 """Filing the entries of one source: which are known, which are edited, and which paper each belongs to."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Self
 
 from msgspec import Struct
@@ -31,28 +31,41 @@ class Arrival(Struct, frozen=True, gc=False):
     def digest(self) -> int:
         return self.version.digest
 
+    @property
+    def line(self) -> int:
+        return self.version.record.line
 
-_SIGNS_OF_ONE_ENTRY: tuple[Callable[[Entry | Arrival], int], ...] = (
-    lambda entry: entry.digest,
-    lambda entry: entry.identity.doi,
-    lambda entry: entry.identity.body,
-    lambda entry: entry.identity.title,
+
+_SIGNS_OF_ONE_ENTRY: tuple[Callable[[Entry | Arrival], Hashable], ...] = (
+    lambda entry: (entry.key, entry.digest),
+    # An entry with no key of its own has its line for a key, which changes when it moves.
+    lambda entry: entry.key == str(entry.line) and entry.identity.keys and entry.identity,
+    lambda entry: entry.identity.doi and (entry.key, entry.identity.doi),
+    lambda entry: entry.identity.body and (entry.key, entry.identity.body),
+    lambda entry: entry.identity.title and (entry.key, entry.identity.title),
 )
+"""From the surest to the weakest. A sign is false where the entry lacks it."""
 
 
-def file_source(db: Connection, source_id: int, arrivals: Sequence[Arrival]) -> Counter[str]:
+def file_source(db: Connection, source_id: int, batch_id: int, arrivals: Sequence[Arrival]) -> Counter[str]:
     """Store what is new or edited. Count each arrival as stored, duplicate, updated or unchanged."""
     collection_id = entries.lock_collection(db, source_id)
-    earlier, gone = _recognise(arrivals, entries.of_source(db, source_id))
+    stored = entries.of_source(db, source_id)
+    earlier, gone = _recognise(arrivals, stored)
 
     # Entries that have left the file are kept, ahead of those that it has now.
-    places = [(entry, position, entry.line) for position, entry in enumerate(gone)]
     changed: list[tuple[Arrival, Entry | None, int]] = []
-    for position, (arrival, entry) in enumerate(zip(arrivals, earlier, strict=True), start=len(gone)):
-        if entry and entry.digest == arrival.digest:
-            places.append((entry, position, arrival.version.record.line))
-        else:
-            changed.append((arrival, entry, position))
+    if entries.note_copy(db, source_id, batch_id):
+        places = [(entry, position, entry.line) for position, entry in enumerate(gone)]
+        for position, (arrival, entry) in enumerate(zip(arrivals, earlier, strict=True), start=len(gone)):
+            if entry and entry.digest == arrival.digest:
+                places.append((entry, position, arrival.line))
+            else:
+                changed.append((arrival, entry, position))
+    else:  # An older copy must not undo edits, so it only adds the entries that have left the file since.
+        unknown = [arrival for arrival, entry in zip(arrivals, earlier, strict=True) if entry is None]
+        changed += [(arrival, None, position) for position, arrival in enumerate(unknown)]
+        places = [(entry, position, entry.line) for position, entry in enumerate(stored, start=len(unknown))]
     entries.move(db, [(e.id, at, line) for e, at, line in places if (e.position, e.line) != (at, line)])
 
     counts = _store(db, collection_id, source_id, changed) if changed else Counter()
@@ -65,14 +78,26 @@ def _recognise(arrivals: Sequence[Arrival], stored: Sequence[Entry]) -> tuple[li
     found: list[Entry | None] = [None] * len(arrivals)
     left = {entry.id: entry for entry in stored}
     for sign in _SIGNS_OF_ONE_ENTRY:
-        waiting: defaultdict[tuple[str, int], deque[Entry]] = defaultdict(deque)
+        waiting: defaultdict[Hashable, deque[Entry]] = defaultdict(deque)
         for entry in left.values():
-            if sign(entry):
-                waiting[entry.key, sign(entry)].append(entry)
+            if mark := sign(entry):
+                waiting[mark].append(entry)
         for index, arrival in enumerate(arrivals if waiting else ()):
-            if found[index] is None and (matches := waiting.get((arrival.key, sign(arrival)))):
+            matches = waiting.get(sign(arrival)) if found[index] is None else None
+            if matches and not _namesakes(matches[0].identity, arrival.identity):
                 found[index] = left.pop(matches.popleft().id)
     return found, list(left.values())
+
+
+def _namesakes(old: Identity, new: Identity) -> bool:
+    """Whether two entries are different papers even with one key and title, as two years' editorials are."""
+
+    def differ(one: int, other: int) -> bool:
+        return bool(one and other) and one != other
+
+    if old.body and new.body:
+        return differ(old.doi, new.doi) and differ(old.body, new.body)
+    return differ(old.doi, new.doi) and differ(old.citation, new.citation)
 
 
 class _Shelf:

@@ -44,6 +44,8 @@ sources = Table(
     Column("collection_id", ForeignKey("collections.id", ondelete="CASCADE"), nullable=False),
     Column("path", Text, nullable=False),
     Column("topic", Text, nullable=False),
+    # The batch that brought the newest copy of the file that is filed.
+    Column("newest_batch", BigInteger),
     UniqueConstraint("collection_id", "path"),
 )
 

@@ -87,7 +87,7 @@ def conclude(db: Connection, job: jobs.Job) -> str | None:
 
 def _writer(batch: Batch, upload: Upload, arrivals: list[Arrival], problems: list[Problem]) -> Write:
     def write(db: Connection) -> Outcome:
-        counts = file_source(db, upload.source_id, arrivals) if arrivals else {}
+        counts = file_source(db, upload.source_id, batch.id, arrivals) if arrivals else {}
         outputs.add_problems(db, batch.job_id, batch.id, problems)
         return Outcome({**counts, "unreadable": len(problems)})
 

@@ -62,6 +62,31 @@ def test_different_papers_are_never_merged(ingest, held, save, invent):
     assert (held().files, held().papers) == (2, 6)
 
 
+def test_a_namesake_under_the_same_key_is_no_edit(ingest, held, save, invent):
+    editorial = {"id": "editorial", "title": "Editorial"}
+    ingest(save("a.jsonl", [invent(1, doi="10.1234/a", **editorial)]))
+    assert ingest(save("a.jsonl", [invent(2, doi="10.1234/b", **editorial)])) == {"stored": 1}
+    assert ingest(save("a.jsonl", [invent(2, doi="10.1234/corrected", **editorial)])) == {"updated": 1}
+    assert held().papers == 2
+
+
+def test_entries_without_keys_are_recognised_when_they_move(ingest, ranked, save, invent):
+    rows = [invent(number, id=None, title="Editorial") for number in range(3)]
+    ingest(save("a.jsonl", rows[1:]))
+    assert ingest(save("a.jsonl", rows)) == {"stored": 1, "updated": 2}
+    assert [result.id for result in ranked()] == ["1", "2", "3"]
+
+
+def test_an_older_copy_of_a_file_undoes_no_edit(rig, save, invent):
+    older = rig.client.cancel(rig.client.ingest(save("a.jsonl", [invent(1), invent(2)]), "c"))
+    rig.start_worker()
+    rig.finish(rig.client.ingest(save("a.jsonl", [invent(1, title="Corrected")]), "c"))
+    counts = rig.finish(rig.client.retry(older)).counts
+    assert (counts["stored"], counts["unchanged"], counts["updated"]) == (1, 1, 0)
+    results = rig.client.results(rig.finish(rig.client.submit("c", "positionrank")))
+    assert [(result.id, result.title) for result in results] == [("p2", invent(2)["title"]), ("p1", "Corrected")]
+
+
 @pytest.mark.parametrize("step", [1, -1])
 def test_a_duplicate_counts_once_and_keeps_its_keywords(client, name, ingest, held, save, invent, step):
     bare = save("bare.jsonl", [invent(1, id="bare", keywords=[])])

@@ -26,6 +26,7 @@ def _create_collections() -> None:
         _required("collection_id", sa.Integer, sa.ForeignKey("collections.id", ondelete="CASCADE")),
         _required("path", sa.Text),
         _required("topic", sa.Text),
+        sa.Column("newest_batch", sa.BigInteger),
         sa.UniqueConstraint("collection_id", "path"),
     )
     op.create_table(
