@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from keymill.errors import InputError
 from keymill.formats import files
-from keymill.formats.files import load
+from keymill.formats.files import check_encoding, load
 from keymill.formats.markup import collapse
 from keymill.formats.topics import Topics
 from keymill.records import Problem, Record
 
-__all__ = ["Topics", "find_files", "load", "parse", "read"]
+__all__ = ["Topics", "check_encoding", "find_files", "load", "parse", "read"]
 
 Reader = Callable[[str, str, str], Iterator[Record | Problem]]
 """Takes the source's name, its text, and a topic that (unless empty) replaces the records' own."""

@@ -1,5 +1,6 @@
 """Paths to bytes, and bytes to text."""
 
+import codecs
 import gzip
 import io
 import math
@@ -18,7 +19,10 @@ MAX_UNPACKED = 512 << 20
 
 def find(paths: Iterable[str | os.PathLike[str]], suffixes: tuple[str, ...]) -> list[Path]:
     found: dict[str, Path] = {}
-    for path in map(Path, paths):
+    for name in paths:
+        if name == "":  # As from an unset shell variable. `Path` would take it for the present folder.
+            raise UsageError('a path is empty; name a file or a folder, or "." for this folder')
+        path = Path(name)
         try:
             for file in _expand(path, suffixes):
                 found.setdefault(os.path.realpath(file), file)
@@ -31,6 +35,8 @@ def find(paths: Iterable[str | os.PathLike[str]], suffixes: tuple[str, ...]) -> 
 
 def load(path: Path) -> bytes:
     """The bytes of a file as they are stored, or of standard input for `-`."""
+    if path == STANDARD_INPUT and sys.stdin is None:
+        raise InputError("-: standard input is closed; pipe a file into it, or name one")
     try:
         return sys.stdin.buffer.read() if path == STANDARD_INPUT else path.read_bytes()
     except OSError as error:
@@ -75,11 +81,17 @@ def decode(data: bytes, encoding: str | None = None) -> str:
     return text if "\n" in text else text.replace("\r", "\n")
 
 
+def check_encoding(encoding: str) -> None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding)  # Unlike `codecs.lookup`, it refuses "hex" and "zip".
+    except (LookupError, ValueError):
+        raise UsageError(f'unknown encoding "{encoding}"; use a name such as utf-8 or cp1251') from None
+
+
 def _decode_as(data: bytes, encoding: str) -> str:
+    check_encoding(encoding)
     try:
         return data.decode(encoding)
-    except LookupError:
-        raise UsageError(f'unknown encoding "{encoding}"; use a name such as utf-8 or cp1251') from None
     except UnicodeError as error:
         raise InputError(f"the file is not in {encoding} ({error}); give another --encoding") from error
 
@@ -91,10 +103,28 @@ def _decode_unknown(data: bytes) -> str:
     matches = from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf, preemptive_behaviour=False
     )
-    best = next((match for match in matches if "utf_8" in match.could_be_from_charset), matches.best())
-    if best is None:
+    utf8 = next((match for match in matches if "utf_8" in match.could_be_from_charset), None)
+    text = utf8 or _decode_mixed(data) or matches.best()
+    if text is None:
         raise _not_text()
-    return str(best)
+    return str(text)
+
+
+def _decode_mixed(data: bytes) -> str | None:
+    """The text of a file in which some lines are UTF-8 and others Windows-1252, as when exports are joined."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return None
+    lines, has_utf8 = [], False
+    for line in data.splitlines(keepends=True):
+        try:
+            lines.append(line.decode())
+            has_utf8 |= not line.isascii()
+        except UnicodeDecodeError:
+            try:
+                lines.append(line.decode("cp1252"))
+            except UnicodeDecodeError:
+                return None
+    return "".join(lines) if has_utf8 else None
 
 
 def _not_text() -> InputError:

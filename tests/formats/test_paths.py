@@ -124,3 +124,20 @@ def test_a_bad_row_of_topics_is_named(tmp_path):
 def test_importing_loads_nothing_heavy():
     code = "import sys, keymill.formats; print({'numpy', 'pylatexenc', 'charset_normalizer'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("title", ["Straße", "“Quoted”"])
+def test_lines_in_utf8_and_windows_1252_may_be_mixed(title):
+    data = f"@misc{{a, title={{{title}}}}}\n".encode() + "@misc{b, title={Café}}\n".encode("cp1252")
+    assert [record.title for record in parse("joined.bib", data)] == [title, "Café"]
+
+
+def test_an_empty_path_is_not_the_present_folder():
+    with pytest.raises(UsageError, match="a path is empty"):
+        find_files([""])
+
+
+def test_closed_standard_input_is_a_problem(monkeypatch):
+    monkeypatch.setattr("sys.stdin", None)
+    [problem] = read(["-"])
+    assert "standard input is closed" in problem.message
