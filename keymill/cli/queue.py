@@ -1,7 +1,6 @@
 """The commands that work on collections and jobs."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
@@ -39,7 +38,7 @@ _RECENT_JOBS = 30
 
 @app.command()
 def ingest(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files, folders, or - for standard input.")],
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files, folders, or - for standard input.")],
     collection: Annotated[str, Option("--collection", "-c", metavar="NAME", help="Made if it is new.")],
     topic: options.Topic = "",
     topics: options.TopicsFile = None,

@@ -1,6 +1,5 @@
 """The Python API of the queue. Celery and the methods are imported only by the calls that need them."""
 
-import codecs
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -68,10 +67,7 @@ class Client:
                 f'"{collection}" cannot name a collection; use up to 100 letters, digits, dots, "_" and "-", '
                 f'and not "{NO_LIBRARY}"'
             )
-        try:
-            codecs.lookup(encoding or "utf-8")
-        except LookupError:
-            raise UsageError(f'unknown encoding "{encoding}"; use a name such as utf-8 or cp1251') from None
+        formats.check_encoding(encoding or "utf-8")
         topic_of = formats.Topics(topic, Path(topics) if topics else None)
         files = formats.find_files([paths] if isinstance(paths, str | PathLike) else paths)
         if not files:
@@ -92,11 +88,11 @@ class Client:
         from keymill.workers import extract, fit
 
         recipe = method if isinstance(method, Recipe) else Recipe.make(method, parameters, **options)
-        recipe.check_library(bool(library))
+        recipe.check_library(library is not None)
         self._broker.ping()
         with self._database.transaction() as db:
             picks = collections.pick(db, selection)
-            learned_from = fit.Library.of(*(_library(db, library) if library else (selection, picks)))
+            learned_from = fit.Library.of(*((selection, picks) if library is None else _library(db, library)))
             job_id = extract.submit(db, selection, picks, recipe, learned_from, requested=True)
         return self._announce(job_id)
 
@@ -117,18 +113,18 @@ class Client:
         if (names := [method for method in chosen if isinstance(method, str)]) or not recipes:
             recipes += Recipe.make_each(names, parameters, **{"top": evaluate.TOP, **options})
         for recipe in recipes:
-            recipe.check_library(bool(library))
+            recipe.check_library(library is not None)
         self._broker.ping()
         with self._database.transaction() as db:
             picks = collections.pick(db, selection)
             if not any(pick.has_keywords for pick in picks):
                 raise InputError(f'no record of "{selection}" has keywords to score against; select others')
             name, kept, removed = selection, picks, 0
-            if library:
+            if library is not None:
                 name, everything = _library(db, library)
                 kept, removed = evaluate.without_evaluated(db, everything, picks)
             job_id = evaluate.submit(
-                db, selection, picks, recipes, fit.Library.of(name, kept), explicit=bool(library), removed=removed
+                db, selection, picks, recipes, fit.Library.of(name, kept), explicit=library is not None, removed=removed
             )
         return self._announce(job_id)
 
@@ -252,7 +248,7 @@ class Client:
 def _library(db: Connection, library: Selections) -> tuple[str, list[Pick]]:
     """The name and the entries of an explicit library."""
     selections = [library] if isinstance(library, str) else list(dict.fromkeys(library))
-    if selections == [NO_LIBRARY]:
+    if selections in ([], [NO_LIBRARY]):
         return NO_LIBRARY, []
     if NO_LIBRARY in selections:
         raise UsageError(f'the library "{NO_LIBRARY}" is empty, and cannot stand beside another; give one of them')
@@ -260,4 +256,4 @@ def _library(db: Connection, library: Selections) -> tuple[str, list[Pick]]:
 
 
 def _id(job: JobOrId) -> int:
-    return job.id if isinstance(job, Job) else job
+    return job.id if isinstance(job, Job) else int(job)

@@ -54,7 +54,16 @@ def test_nothing_readable_is_a_failure(stack, run_cli, name):
     assert wait.returncode == 1 and "no entry could be read" in wait.stderr
 
 
-@pytest.mark.parametrize("args", [("wait", 10**12), ("submit", "nowhere"), ("ingest", "-", "-c", "two words")])
+@pytest.mark.parametrize(
+    "args",
+    [
+        ("wait", 10**12),
+        ("submit", "nowhere"),
+        ("ingest", "-", "-c", "two words"),
+        ("ingest", "-c", "c", "-", "--encoding", "hex"),
+        ("ingest", "-c", "c", ""),
+    ],
+)
 def test_wrong_usage(stack, run_cli, args):
     run = run_cli(*args)
     assert (run.returncode, run.stdout) == (2, "")
@@ -76,6 +85,13 @@ def test_the_queue_agrees_with_the_work_on_files(client, filled, name, library):
     assert report.rows == keymill.score(data, methods, library=files).rows
     assert report.rows[0].scores[0].f1 > 0
     assert (report.library, report.removed_from_library) == (stored, 3 * (library == "other"))
+
+
+def test_an_empty_list_is_the_empty_library_as_on_files(client, filled, name):
+    data = filled(name, range(20))
+    job = client.wait(client.submit(name, library=[]), timeout=60)
+    assert list(client.results(job)) == keymill.extract(keymill.read(data), library=[])
+    assert client.report(client.wait(client.evaluate(name, library=[]), timeout=60)).library == "none"
 
 
 def test_fits_and_extractions_are_reused_until_the_records_change(client, run_cli, filled, name):
