@@ -3,20 +3,15 @@
 import json
 import os
 from dataclasses import asdict
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from keymill.cli.output import say, table
+from keymill.cli.queue import ListAs, ListFormat
 from keymill.errors import ServiceError, UsageError
 
 app = typer.Typer()
-
-
-class StatusFormat(StrEnum):
-    table = "table"
-    json = "json"
 
 
 @app.command()
@@ -53,13 +48,13 @@ def down() -> None:
 
 
 @app.command()
-def status(format: Annotated[StatusFormat, typer.Option(help="How to write the answer.")] = StatusFormat.table) -> None:
+def status(format: ListAs = ListFormat.table) -> None:
     """Show which services are running."""
     _require_unix()
     from keymill.stack import control
 
     services = control.status()
-    if format is StatusFormat.json:
+    if format is ListFormat.json:
         print(json.dumps({"services": [asdict(service) for service in services]}, indent=2))
         return
     rows = [[each.name, each.state, str(each.pid or ""), each.address or ""] for each in services]

@@ -182,10 +182,20 @@ def _status(name: str, address: str | None) -> Status:
 
 
 def _server_status(name: str, url: str, private_url: str) -> Status:
-    address = re.sub(r"(?<=://).*@|(?<=[?&])password=[^&]*&?", "", url).rstrip("?&")  # Without the login.
+    address = _without_login(url)
     if url == private_url:
         return _status(name, address)
     return Status(name, "running" if probes.passes(CHECKS[name], url) else "unreachable", None, address)
+
+
+def _without_login(url: str) -> str | None:
+    """Nothing is shown of a malformed address, since any part of it may be a password."""
+    if not re.match(r"[\w+]+://", url):
+        return None
+    address, *secret = re.split(r"(?i)[?&]\w*password=", url, maxsplit=1)
+    if "@" in "".join(secret):  # The login may end there, or the password hold it.
+        return None
+    return re.sub(r"(?s)(?<=://).*@", "", address)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import closing
 
 from keymill.db.database import Database
-from keymill.errors import ServiceError
+from keymill.errors import KeymillError
 from keymill.workers.broker import Broker, make_app
 
 
@@ -20,7 +20,7 @@ def check_broker(url: str) -> None:
 def passes(check: Callable[[str], None], url: str) -> bool:
     try:
         check(url)
-    except ServiceError:
+    except KeymillError:
         return False
     return True
 

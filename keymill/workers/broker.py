@@ -91,7 +91,10 @@ class Broker:
             raise _bad_url() from None
         try:
             with connection:
-                connection.ensure_connection(max_retries=0)
+                try:
+                    connection.ensure_connection(max_retries=0)
+                except (ValueError, TypeError):  # An option in the URL that Redis's client does not take.
+                    raise _bad_url() from None
                 yield connection
         except (KombuError, RedisError, OSError) as error:
             raise ServiceError(
