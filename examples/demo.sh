@@ -30,7 +30,5 @@ show ingest "$bibliography" --collection demo >/dev/null
 job=$(show submit demo --top 5)
 results=$(show results "$job")
 printf '%s\n' "$results" | awk -v RS= -v ORS='\n\n' 'NR % 5 == 1; END { printf "(every fifth of %d papers)\n", NR }'
-default=$("$python" -c 'from keymill.models.registry import DEFAULT_METHOD; print(DEFAULT_METHOD)')
-[ "$default" = bibrank ] && set -- || set -- --method "$default"
-show evaluate demo "$@" --method bibrank --method positionrank
+show evaluate demo --method auto --method bibrank --method positionrank
 printf '\nThese papers are invented, so the scores show the report and do not measure the methods.\n' >&2

@@ -61,6 +61,10 @@ class Keyphrase(Struct, frozen=True, omit_defaults=True, gc=False):
     score: float
     spans: tuple[Span, ...]
     """Where the record has the phrase; empty for a phrase suggested from the library."""
+    evidence: tuple[str, ...] = ()
+    """On request: why it was chosen, in plain words."""
+    papers: tuple[str, ...] = ()
+    """On request: related papers that have it as a keyword."""
 
 
 class Result(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -38,6 +38,12 @@ def private_folder(name: str) -> Path:
     return folder
 
 
+def builtin_model() -> Path | None:
+    """A model to use in place of the one that ships with `auto`."""
+    chosen = os.environ.get("KEYMILL_BUILTIN_MODEL")
+    return Path(chosen) if chosen else None
+
+
 def servers_file() -> Path:
     """Where `keymill up` notes its private servers, as the JSON form of `Servers`."""
     return home() / "stack" / "servers.json"

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any, Self, overload
 
 from keymill.api import cache, parallel
-from keymill.api.sources import RecordLike, Source, Sources, as_record
+from keymill.api.sources import PathName, RecordLike, Source, Sources, as_record
 from keymill.models.ranker import Ranker
 from keymill.models.recipe import Recipe
+from keymill.models.saved import Model
 from keymill.records import Keyphrase, Record, Result
 
 Texts = Path | RecordLike | Iterable[str | RecordLike]
@@ -17,7 +18,8 @@ class Extractor:
     """A method, fitted once to a library, for any number of texts.
 
     `library` is a file, a folder, records, or a list of those; without it the library is empty.
-    Further keywords are the method's parameters.
+    Further keywords are the method's parameters, and the options top, min_score, present_only, explain, block
+    and vocabulary.
     """
 
     def __init__(
@@ -26,17 +28,26 @@ class Extractor:
         *,
         library: Sources | None = None,
         library_where: str | None = None,
-        top: int = 10,
-        **parameters: Any,
+        **choices: Any,
     ) -> None:
-        recipe = Recipe.make(method, parameters, top=top)
+        recipe = Recipe.make(method, **choices)
         self._ranker = _fit(recipe, library_source(() if library is None else library, where=library_where))
 
     @classmethod
-    def of(cls, recipe: Recipe, library: Source) -> Self:
+    def of(cls, recipe: Recipe, library: Source | Model) -> Self:
         extractor = cls.__new__(cls)
-        extractor._ranker = _fit(recipe, library)
+        extractor._ranker = Ranker(recipe, library.fitted) if isinstance(library, Model) else _fit(recipe, library)
         return extractor
+
+    @classmethod
+    def load(cls, path: PathName, **options: Any) -> Self:
+        """An extractor from `save` or `keymill fit`. Options such as `top` are not saved, so give them here."""
+        model = Model.load(Path(path))
+        return cls.of(model.recipe(**options), model)
+
+    def save(self, path: PathName) -> None:
+        recipe = self._ranker.recipe
+        Model(recipe.method, recipe.parameters, self._ranker.fitted or b"").save(Path(path))
 
     @overload
     def extract(self, texts: str) -> list[Keyphrase]: ...  # type: ignore[overload-overlap]
@@ -57,13 +68,21 @@ def extract(texts: str, method: str | None = None, **options: Any) -> list[Keyph
 @overload
 def extract(texts: Texts, method: str | None = None, **options: Any) -> list[Result]: ...
 def extract(
-    texts: str | Texts, method: str | None = None, *, library: Sources | None = None, processes: int = 1, **options: Any
+    texts: str | Texts,
+    method: str | None = None,
+    *,
+    library: Sources | None = None,
+    library_where: str | None = None,
+    processes: int = 1,
+    **options: Any,
 ) -> list[Keyphrase] | list[Result]:
     """`Extractor(method, ...).extract(texts)`, except that the library is by default the input itself."""
     if isinstance(texts, str):
-        return Extractor(method, library=library, **options).extract(texts)
+        return Extractor(method, library=library, library_where=library_where, **options).extract(texts)
     records = list(_records(texts))
-    extractor = Extractor(method, library=records if library is None else library, **options)
+    recipe = Recipe.make(method, **options)
+    recipe.check_library(explicit=library is not None)
+    extractor = Extractor.of(recipe, library_source(records if library is None else library, where=library_where))
     return extractor.extract(records, processes=processes)
 
 

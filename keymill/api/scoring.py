@@ -1,6 +1,7 @@
 """How well methods find the keywords that people chose."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from keymill import papers
 from keymill.api.extractor import Extractor, library_source
@@ -19,9 +20,12 @@ def score(
     where: str | None = None,
     library_where: str | None = None,
     processes: int = 1,
+    **options: Any,
 ) -> Report:
     """Compare methods on records that have keywords. Without a library, the data is its own, leave-one-out."""
-    recipes = Recipe.make_each([methods] if isinstance(methods, str) else methods, parameters, top=max(CUTOFFS))
+    recipes = Recipe.make_each(
+        [methods] if isinstance(methods, str) else methods, parameters, **{"top": max(CUTOFFS), **options}
+    )
     source = None if library is None else library_source(library, where=library_where)
     return compare(recipes, Source(data, where=where), source, processes)
 
@@ -35,10 +39,7 @@ def compare(recipes: Sequence[Recipe], data: Source, library: Source | None, pro
     rows = []
     for recipe in recipes:
         results = Extractor.of(recipe, Source(context)).stream(evaluated, processes=processes)
-        tally = Tally()
-        for record, result in zip(evaluated, results, strict=True):
-            tally.add(record.keywords, result)
-        rows.append((recipe, tally))
+        rows.append((recipe, Tally.of(recipe, evaluated, results)))
     name = None if library is None else str(library) if library.files or library.held else "none"
     return Report.of(str(data), name, rows, removed)
 

@@ -1,5 +1,7 @@
 """The `keymill` command."""
 
+import gc
+import logging
 import os
 import sys
 from typing import Annotated
@@ -7,7 +9,7 @@ from typing import Annotated
 import typer
 
 from keymill import __version__
-from keymill.cli import files, queue, stack
+from keymill.cli import files, fitting, queue, stack
 from keymill.cli.output import say
 from keymill.errors import KeymillError, UsageError
 
@@ -18,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for commands in (files.app, stack.app, queue.app):
+for commands in (files.app, fitting.app, stack.app, queue.app):
     app.add_typer(commands)
 
 
@@ -39,6 +41,11 @@ def main() -> None:
     # keymill spreads work over processes. Idle BLAS and OpenMP threads would only spin beside them.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
+    # Results are millions of small objects without cycles, which the collector would scan in vain.
+    gc.set_threshold(200_000)
+    notes = logging.getLogger("keymill.models")
+    notes.addHandler(logging.StreamHandler())
+    notes.setLevel(logging.INFO)
     try:
         app(prog_name="keymill")
     except KeymillError as error:

@@ -9,9 +9,8 @@ import typer
 from typer import Argument, Option
 
 from keymill.cli import options
-from keymill.cli.output import choose_format, progress, table, write_report, write_results
+from keymill.cli.output import choose_format, progress, refuse_overwriting, table, write_report, write_results
 from keymill.cli.summary import Summary
-from keymill.errors import UsageError
 from keymill.formats import Topics
 from keymill.models.registry import DEFAULT_METHOD, METHODS, method_class
 from keymill.records import Result
@@ -26,7 +25,6 @@ Library = Annotated[
     list[str] | None,
     Option("--library", "-l", metavar="PATH", help="Learn from these records, or `none`. [default: the input]"),
 ]
-Where = Annotated[str | None, Option(metavar="FILTER", help='Only these records, as in "year:2019.. venue:sigir".')]
 LibraryWhere = Annotated[str | None, Option(metavar="FILTER", help="Only these records of the library.")]
 Processes = Annotated[int | None, Option(metavar="N", min=1, max=256, help="[default: one for each core]")]
 
@@ -37,8 +35,14 @@ def extract(
     method: options.Method = None,
     settings: options.Settings = None,
     top: options.Top = 10,
+    min_score: options.MinScore = 0.0,
+    present_only: options.PresentOnly = False,
+    block: options.Block = None,
+    vocabulary: options.Vocabulary = None,
+    explain: options.Explain = False,
+    model: options.ModelFile = None,
     library: Library = None,
-    where: Where = None,
+    where: options.Where = None,
     library_where: LibraryWhere = None,
     processes: Processes = None,
     format: options.ResultsAs = None,
@@ -49,13 +53,24 @@ def extract(
     """Give each record of some files its keyphrases."""
     from keymill.api.extractor import Extractor
 
-    recipe = options.recipe(method, settings, top=top)
+    saved = options.saved_model(model, method, settings, library, library_where)
+    recipe = options.recipe(
+        method,
+        settings,
+        saved,
+        top=top,
+        explain=explain,
+        min_score=min_score,
+        present_only=present_only,
+        block=block,
+        vocabulary=vocabulary,
+    )
     chosen_format = choose_format(format, output, list(options.ResultFormat))
     summary = Summary()
     reading = {"encoding": encoding, "topics": Topics(file=topics), "on_problem": summary.problem}
     data, context = _sources(files, where, library, library_where, output, reading)
-    recipe.check_library(explicit=context is not None)
-    extractor = Extractor.of(recipe, context or data)
+    recipe.check_library(explicit=bool(saved or context))
+    extractor = Extractor.of(recipe, saved or context or data)
     results = summary.results(extractor.stream(summary.records(data.records()), processes=processes or _cores()))
     write_results(_with_progress(results) if output else results, chosen_format, output)
     summary.finish()
@@ -66,8 +81,12 @@ def score(
     files: Files,
     methods: options.Methods = None,
     settings: options.Settings = None,
+    min_score: options.MinScore = 0.0,
+    present_only: options.PresentOnly = False,
+    block: options.Block = None,
+    vocabulary: options.Vocabulary = None,
     library: Library = None,
-    where: Where = None,
+    where: options.Where = None,
     library_where: LibraryWhere = None,
     processes: Processes = None,
     format: options.ReportAs = None,
@@ -79,7 +98,15 @@ def score(
     from keymill.api.scoring import compare
     from keymill.evaluation import CUTOFFS
 
-    recipes = options.recipes(methods, settings, top=max(CUTOFFS))
+    recipes = options.recipes(
+        methods,
+        settings,
+        top=max(CUTOFFS),
+        min_score=min_score,
+        present_only=present_only,
+        block=block,
+        vocabulary=vocabulary,
+    )
     chosen_format = choose_format(format, output, list(options.ReportFormat))
     summary = Summary()
     reading = {"encoding": encoding, "topics": Topics(file=topics), "on_problem": summary.problem}
@@ -122,9 +149,7 @@ def _sources(
     context = library_source(library, where=library_where, **reading) if library else None
     if context is None and library_where:
         context = data.refiltered(library_where)
-    for path in data.files + (context.files if context else []):
-        if output and output.is_file() and path.is_file() and output.samefile(path):
-            raise UsageError(f"{output} is also an input, and its records would be lost; name another --output")
+    refuse_overwriting(output, data.files + (context.files if context else []))
     return data, context
 
 

@@ -10,6 +10,7 @@ from typer import Option
 from keymill.errors import UsageError
 from keymill.models.recipe import Recipe
 from keymill.models.registry import DEFAULT_METHOD
+from keymill.models.saved import Model
 
 
 class ResultFormat(StrEnum):
@@ -41,6 +42,21 @@ Topic = Annotated[str, Option("--topic", metavar="T", help="The topic of all rec
 TopicsFile = Annotated[
     Path | None, Option("--topics", metavar="FILE", help="Two columns: source files and their topics.")
 ]
+Where = Annotated[str | None, Option(metavar="FILTER", help='Only these records, as in "year:2019.. venue:sigir".')]
+Detach = Annotated[bool, Option("--detach", "-d", help="Print the job's id and do not wait for it.")]
+MinScore = Annotated[float, Option(metavar="P", help="Leave out phrases that score less.", show_default=False)]
+PresentOnly = Annotated[bool, Option("--present-only", help="Leave out phrases that the text does not contain.")]
+Explain = Annotated[bool, Option("--explain", help="Give each phrase's evidence, and related papers that used it.")]
+Block = Annotated[Path | None, Option(metavar="FILE", help="Phrases never to give, one on each line.")]
+Vocabulary = Annotated[Path | None, Option(metavar="FILE", help="Give only these terms, in the file's spelling.")]
+ModelFile = Annotated[Path | None, Option("--model", metavar="FILE", help="A method that `keymill fit` saved.")]
+
+
+def saved_model(path: Path | None, *rivals: object) -> Model | None:
+    """`rivals` are the values of the options that a model has settled already."""
+    if path and any(rivals):
+        raise UsageError("--model holds a method, its parameters and its library; leave out the options for those")
+    return Model.load(path) if path else None
 
 
 def parameters(settings: Sequence[str] | None) -> dict[str, str]:
@@ -52,8 +68,8 @@ def parameters(settings: Sequence[str] | None) -> dict[str, str]:
     return {key.strip().lower().replace("-", "_"): value.strip() for key, _, value in pairs}
 
 
-def recipe(method: str | None, settings: Sequence[str] | None, **options: Any) -> Recipe:
-    return Recipe.make(method, parameters(settings), **options)
+def recipe(method: str | None, settings: Sequence[str] | None, model: Model | None = None, **options: Any) -> Recipe:
+    return model.recipe(**options) if model else Recipe.make(method, parameters(settings), **options)
 
 
 def recipes(methods: Sequence[str] | None, settings: Sequence[str] | None, **options: Any) -> list[Recipe]:

@@ -1,6 +1,7 @@
 """What commands print. Data goes to standard output or a file, and everything else to standard error."""
 
 import io
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 import msgspec
 
-from keymill.errors import UsageError
+from keymill.errors import InputError, UsageError
 from keymill.formats.tables import write_csv
 from keymill.records import Result
 from keymill.storage import replacing
@@ -79,11 +80,18 @@ def progress() -> "Progress":
     )
 
 
-def choose_format(format: str | None, output: Path | None, choices: Sequence[str]) -> str:
-    """The format that was asked for, or that the output's name says. A bibliography is never overwritten."""
+def refuse_overwriting(output: Path | None, inputs: Iterable[Path] = ()) -> None:
+    """Neither a bibliography nor an input is ever replaced."""
     if output and output.name.lower().removesuffix(".gz").endswith((".bib", ".bibtex", ".ris")):
-        raise UsageError(f"{output}: keymill cannot write a bibliography; name another file, such as phrases.csv")
-    chosen = format or (_SUFFIXES.get(output.suffix.lower()) if output else "table")
+        raise UsageError(f"{output}: keymill cannot write a bibliography; name another file")
+    if output and output.is_file() and any(path.is_file() and output.samefile(path) for path in inputs):
+        raise UsageError(f"{output} is also an input, and its content would be lost; name another --output")
+
+
+def choose_format(format: str | None, output: Path | None, choices: Sequence[str]) -> str:
+    """The format that was asked for, or that the output's name says."""
+    refuse_overwriting(output)
+    chosen = format or (_SUFFIXES.get(output.suffix.lower()) if output and str(output) != "-" else "table")
     if chosen not in choices:
         raise UsageError(f"{output}: say what to write there, with --format {'|'.join(choices)}")
     return str(chosen)
@@ -92,8 +100,14 @@ def choose_format(format: str | None, output: Path | None, choices: Sequence[str
 @contextmanager
 def _destination(output: Path | None) -> Iterator[BinaryIO]:
     if output is None or str(output) == "-":
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        try:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python would try the write again as it exits.
+            if isinstance(error, BrokenPipeError):
+                sys.exit(141)
+            raise InputError(f"standard output cannot be written: {error.strerror}") from None
     else:
         with replacing(output) as stream:
             yield stream
@@ -131,7 +145,10 @@ def _encoder() -> msgspec.json.Encoder:
 
 def _listing(result: Result) -> str:
     lines = [f"{result.id}  {result.title}".strip() + ("" if result.status == "ok" else f"  ({result.status})")]
-    lines += [f"  {keyphrase.score:6.3f}  {keyphrase.phrase}" for keyphrase in result.keyphrases]
+    for keyphrase in result.keyphrases:
+        lines.append(f"  {keyphrase.score:6.3f}  {keyphrase.phrase}")
+        lines += [f"            {fact}" for fact in keyphrase.evidence]
+        lines += [f"            see: {paper}" for paper in keyphrase.papers]
     lines += [f"  {result.message}"] if result.message else []
     return printable("\n".join(lines)) + "\n\n"
 
@@ -149,7 +166,14 @@ def write_report(report: "Report", format: str | None, output: Path | None) -> N
         elif format == "csv":
             write_csv(text, columns, rows)
         else:
-            table(columns, rows, right=columns[1:], file=text)
+            shown = [
+                (row[0] if k == 0 else "", s.k, *row[1 + 3 * k : 4 + 3 * k])
+                for row in rows
+                for k, s in enumerate(report.rows[0].scores)
+            ]
+            table(
+                ("method", "k", "precision", "recall", "F1"), shown, right=("k", "precision", "recall", "F1"), file=text
+            )
             print("", *map(printable, _notes(report)), sep="\n", file=text)
 
 
@@ -165,4 +189,6 @@ def _notes(report: "Report") -> Iterator[str]:
     for row in report.rows:
         if row.failed:
             yield f"{row.label} failed on {count(row.failed, 'record')}, counted as zero."
+        if row.trained_on:
+            yield f"{row.label} was trained on {row.trained_on:,} of these records, so its scores are too high."
     yield f"{report.protocol} keymill {report.version}."

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from keymill.cli import options, watching
-from keymill.cli.output import choose_format, say, table, write_report, write_results
+from keymill.cli.output import choose_format, refuse_overwriting, say, table, write_report, write_results
 from keymill.errors import UsageError
 
 if TYPE_CHECKING:
@@ -30,7 +30,6 @@ Library = Annotated[
     list[str] | None,
     Option(metavar="SELECTION", help="The records to learn from, or none. Repeatable. [default: the input]"),
 ]
-Detach = Annotated[bool, Option("--detach", "-d", help="Print the job's id and do not wait for it.")]
 ListAs = Annotated[ListFormat, Option("--format", "-f", case_sensitive=False)]
 
 _RECENT_JOBS = 30
@@ -43,7 +42,7 @@ def ingest(
     topic: options.Topic = "",
     topics: options.TopicsFile = None,
     encoding: options.Encoding = None,
-    detach: Detach = False,
+    detach: options.Detach = False,
 ) -> None:
     """Queue the reading of bibliographies into a collection."""
     client = _client()
@@ -58,13 +57,30 @@ def submit(
     method: options.Method = None,
     settings: options.Settings = None,
     top: options.Top = 10,
+    min_score: options.MinScore = 0.0,
+    present_only: options.PresentOnly = False,
+    block: options.Block = None,
+    vocabulary: options.Vocabulary = None,
+    explain: options.Explain = False,
+    model: options.ModelFile = None,
     library: Library = None,
-    detach: Detach = False,
+    detach: options.Detach = False,
 ) -> None:
     """Queue the extraction of keyphrases for stored records."""
-    recipe = options.recipe(method, settings, top=top)
+    saved = options.saved_model(model, method, settings, library)
+    recipe = options.recipe(
+        method,
+        settings,
+        saved,
+        top=top,
+        explain=explain,
+        min_score=min_score,
+        present_only=present_only,
+        block=block,
+        vocabulary=vocabulary,
+    )
     client = _client()
-    job = client.submit(_joined(selection), recipe, library=library)
+    job = client.submit(_joined(selection), recipe, library=saved or library)
     print(job.id, flush=True)
     raise typer.Exit(watching.detach(client, job) if detach else watching.follow(client, job).exit_status)
 
@@ -74,17 +90,30 @@ def evaluate(
     selection: Selection,
     methods: options.Methods = None,
     settings: options.Settings = None,
+    min_score: options.MinScore = 0.0,
+    present_only: options.PresentOnly = False,
+    block: options.Block = None,
+    vocabulary: options.Vocabulary = None,
     library: Library = None,
     format: options.ReportAs = None,
     output: options.Output = None,
-    detach: Detach = False,
+    detach: options.Detach = False,
 ) -> None:
     """Score methods on stored records, against their authors' keywords."""
     if detach and (format or output):
         raise UsageError("--detach writes no report; give --format and --output to `keymill results` later")
     choose_format(format, output, list(options.ReportFormat))
     client = _client()
-    job = client.evaluate(_joined(selection), methods or (), options.parameters(settings), library=library)
+    job = client.evaluate(
+        _joined(selection),
+        methods or (),
+        options.parameters(settings),
+        library=library,
+        min_score=min_score,
+        present_only=present_only,
+        block=block,
+        vocabulary=vocabulary,
+    )
     if detach:
         print(job.id, flush=True)
         raise typer.Exit(watching.detach(client, job))
@@ -108,9 +137,15 @@ def results(
     ] = None,
     output: options.Output = None,
 ) -> None:
-    """Print the keyphrases of an extraction, or the scores of an evaluation."""
+    """Print the keyphrases of an extraction or the scores of an evaluation, or save a fit's model."""
     client = _client()
     job = client.job(job_id)
+    if job.kind == "fit":
+        if not output:
+            raise UsageError(f"job {job.id} made a model; name a file for it with --output")
+        refuse_overwriting(output)
+        client.model(job).save(output)
+        return
     choices = list(options.ReportFormat if job.kind == "evaluate" else options.ResultFormat)
     if format and (format := format.lower()) not in choices:
         raise UsageError(f"job {job.id} cannot be written as {format}; choose from {', '.join(choices)}")
@@ -160,7 +195,7 @@ def cancel(job_id: JobId) -> None:
 
 
 @app.command()
-def retry(job_id: JobId, detach: Detach = False) -> None:
+def retry(job_id: JobId, detach: options.Detach = False) -> None:
     """Do what a cancelled or failed job left undone."""
     client = _client()
     job = client.retry(job_id)

@@ -1,12 +1,14 @@
 """Precision, recall and F1 at k, by exact match after stemming, averaged over records."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
+from typing import Self
 
 from msgspec import Struct, field
 
-from keymill.records import Result
+from keymill.models.recipe import Recipe
+from keymill.records import Record, Result, subject_keywords
 
 CUTOFFS = (5, 10, 15)
 
@@ -44,6 +46,15 @@ class Tally(Struct):
     failed: int = 0
     """Scored records on which the method failed. They count as zero."""
     sums: list[Scores] = field(default_factory=lambda: [Scores(k) for k in CUTOFFS])
+    trained_on: int = 0
+    """Scored records that a model shipped with the method has learned from."""
+
+    @classmethod
+    def of(cls, recipe: Recipe, records: Sequence[Record], results: Iterable[Result]) -> Self:
+        tally = cls(trained_on=recipe.build().trained_on([record for record in records if record.keywords]))
+        for record, result in zip(records, results, strict=True):
+            tally.add(subject_keywords(record), result)
+        return tally
 
     def add(self, gold: Sequence[str], result: Result) -> None:
         wanted = set(map(normalise, gold)) - {""}
@@ -64,6 +75,7 @@ class Tally(Struct):
             self.without_gold + other.without_gold,
             self.failed + other.failed,
             [mine + theirs for mine, theirs in zip(self.sums, other.sums, strict=True)],
+            self.trained_on + other.trained_on,
         )
 
     @property

@@ -18,6 +18,7 @@ class Row(Struct, frozen=True):
     label: str
     parameters: dict[str, Any]
     failed: int
+    trained_on: int
     scores: list[Scores]
 
 
@@ -43,7 +44,7 @@ class Report(Struct, frozen=True, kw_only=True):
             removed_from_library=removed,
             scored=counts.scored,
             without_gold=counts.without_gold,
-            rows=[Row(r.method, r.label, r.parameters, tally.failed, tally.means) for r, tally in rows],
+            rows=[Row(r.method, r.label, r.parameters, t.failed, t.trained_on, t.means) for r, t in rows],
             protocol=PROTOCOL,
             version=__version__,
         )

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta, Struct
 
-from keymill.models.library import Finder, Keywords, Papers
-from keymill.models.method import Method, Ranking
+from keymill.models.library import Finder, Keywords, Papers, flatten
+from keymill.models.method import Method, Ranking, Reasons, papers_chose
 from keymill.models.positionrank import Damping, MaxWords, Window, word_scores
 from keymill.records import Record
 from keymill.text.arrays import Floats, Ints
@@ -42,7 +42,7 @@ class BibRank(Method, frozen=True):
 
     def fit(self, library: Sequence[Record]) -> BibContext:
         papers = Papers.of(library)
-        return BibContext(Finder.of(papers.fingerprints), Keywords.of(papers.records))
+        return BibContext(Finder.of(*flatten(papers.fingerprints)), Keywords.of(papers.records))
 
     def rank(self, batch: Batch, learned: BibContext) -> Ranking:
         keywords, own = learned.keywords, learned.finder.own(batch.records)
@@ -54,10 +54,20 @@ class BibRank(Method, frozen=True):
         count = keywords.count_for(candidates.doc, candidates.key, own)
         terms = keywords.total_for(len(batch), own)[candidates.doc]
         weight = self._bib_weight(count, np.maximum(terms, 1))
-        return Ranking(candidates, position_score + candidates.first.length * weight)  # eq. 16, for each word
+        score = position_score + candidates.first.length * weight  # eq. 16, for each word
+        return _Ranking(candidates, score, count)
 
     def _bib_weight(self, count: Floats, terms: Ints) -> Floats:
         """Eq. 15: λ = α · count / |P|, where |P| is the number of keywords that the library's papers list."""
         alpha = _ALPHA[self.weight] if self.alpha is None else self.alpha
         share: Floats = count / terms if self.weight == "linear" else np.log1p(count) / np.log1p(terms)
         return alpha * share
+
+
+class _Ranking(Ranking):
+    def __init__(self, candidates: Candidates, score: Floats, count: Floats) -> None:
+        super().__init__(candidates, score)
+        self._count = count
+
+    def explain(self, rows: Ints) -> list[Reasons]:
+        return [Reasons((f"{papers_chose(count)} in the library",) if count else ()) for count in self._count[rows]]

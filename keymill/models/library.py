@@ -10,7 +10,7 @@ from msgspec import Struct
 from keymill import papers
 from keymill.records import Record, subject_keywords
 from keymill.text.arrays import Floats, Ints, Keys, KeyTable, Lists, owners, pick, total_for, within
-from keymill.text.candidates import phrase_keys
+from keymill.text.terms import phrase_keys
 
 
 class Papers(Struct, frozen=True):
@@ -38,21 +38,23 @@ class Own(Struct, frozen=True):
 
 
 class Finder(Struct, frozen=True):
-    """Recognises a library's papers."""
+    """A library's papers by their fingerprints, or by other keys."""
 
-    fingerprints: KeyTable
+    keys: KeyTable
     papers: Lists
 
     @classmethod
-    def of(cls, fingerprints: Sequence[Sequence[int]]) -> Self:
-        paper, keys = _flat(fingerprints)
+    def of(cls, paper: Ints, keys: Keys) -> Self:
         table = KeyTable.of(keys)
         return cls(table, Lists.of(table.find(keys), paper, len(table)))
 
+    def find(self, doc: Ints, keys: Keys) -> tuple[Ints, Ints]:
+        owner, paper = self.papers.expand(self.keys.find(keys))
+        return doc[owner], paper
+
     def own(self, records: Sequence[Record]) -> Own:
-        doc, keys = _flat([papers.fingerprints(record) for record in records] if len(self.fingerprints) else [])
-        owner, paper = self.papers.expand(self.fingerprints.find(keys))
-        pairs = np.unique((doc[owner] << 32) + paper)
+        doc, paper = self.find(*flatten([papers.fingerprints(record) for record in records] if len(self.keys) else []))
+        pairs = np.unique((doc << 32) + paper)
         return Own(pairs >> 32, pairs & 0xFFFFFFFF)
 
 
@@ -87,6 +89,7 @@ class Keywords(Struct, frozen=True):
         return len(self.of_paper.items) - np.bincount(own.doc[pair], minlength=docs)
 
 
-def _flat(lists: Sequence[Sequence[int]]) -> tuple[Ints, Keys]:
+def flatten(lists: Sequence[Sequence[int]]) -> tuple[Ints, Keys]:
+    """Lists of signed digests as two arrays: the number of the list, and the key."""
     sizes = np.fromiter(map(len, lists), np.int64, len(lists))
     return owners(sizes), np.fromiter(chain.from_iterable(lists), np.int64).view(np.uint64)

@@ -1,19 +1,42 @@
 """What a method is."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 from msgspec import Struct, json
 
-from keymill.records import Record
-from keymill.text.arrays import Floats
+from keymill.records import Keyphrase, Record
+from keymill.text.arrays import Floats, Ints
 from keymill.text.batch import Batch
 from keymill.text.candidates import Candidates
 
 
-class Ranking(Struct, frozen=True):
-    candidates: Candidates
-    score: Floats
+class Reasons(NamedTuple):
+    evidence: tuple[str, ...] = ()
+    papers: tuple[str, ...] = ()
+
+
+class Ranking:
+    """A score for each candidate. A subclass may add rows after them, for phrases that the text lacks."""
+
+    def __init__(self, candidates: Candidates, score: Floats) -> None:
+        self.candidates = candidates
+        self.score = score
+        self.doc = candidates.doc
+        self.unwritten = np.zeros(len(score), bool)
+        """The rows that are not shown as the text has them, but as `respell` gives them."""
+
+    def respell(self, row: int, phrase: str) -> str:
+        return phrase
+
+    def explain(self, rows: Ints) -> list[Reasons]:
+        """What speaks for these phrases, apart from where the text has them."""
+        return [Reasons()] * len(rows)
+
+
+def papers_chose(count: float) -> str:
+    return f"a keyword of {count:,.0f} paper{'' if count == 1 else 's'}"
 
 
 class Method(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -22,6 +45,10 @@ class Method(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     paper: ClassVar[str]
     learned: ClassVar[type[Struct] | None] = None
     """The type that `fit` returns, made of arrays and plain values; None if the method needs no library."""
+    splits_compounds: ClassVar[bool] = False
+    """Whether each part of a hyphenated word is a token of its own."""
+    spare_phrases: ClassVar[int] = 0
+    """How many phrases `select` usually leaves out."""
 
     @classmethod
     def summary(cls) -> str:
@@ -38,6 +65,14 @@ class Method(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     def rank(self, batch: Batch, learned: Any) -> Ranking:
         raise NotImplementedError
+
+    def select(self, ranked: list[Keyphrase], top: int) -> tuple[Keyphrase, ...]:
+        """The answer, from one record's best phrases. A vocabulary's terms do not pass through here."""
+        return tuple(ranked[:top])
+
+    def trained_on(self, records: Sequence[Record]) -> int:
+        """How many of the records a model that ships with the method has learned from."""
+        return 0
 
 
 def describe_parameters(kind: type[Method]) -> Iterator[tuple[str, str, str, str]]:

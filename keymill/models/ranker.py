@@ -1,15 +1,19 @@
 """Records in, results out: the one pipeline behind files, jobs and the Python API."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
+from msgspec.structs import replace
 
+from keymill.models.method import Ranking
 from keymill.models.packing import unpack
 from keymill.models.recipe import Recipe
-from keymill.records import Keyphrase, Record, Result
-from keymill.text.arrays import top
+from keymill.records import Keyphrase, Record, Result, Span
+from keymill.text.arrays import Ints, best_first, places
 from keymill.text.batch import Batch, in_batches
 from keymill.text.spelling import describe
+from keymill.text.terms import Terms
 
 
 class Ranker:
@@ -20,24 +24,64 @@ class Ranker:
         self._method = recipe.build()
         kind = self._method.learned
         self._learned = kind and unpack(fitted or recipe.fit([]), kind)
+        self._terms = Terms(recipe.block, recipe.vocabulary)
 
     def rank(self, records: Iterable[Record]) -> list[Result]:
-        return [result for batch in in_batches(records) for result in self._rank_batch(Batch(batch))]
+        batches = (Batch(some, self._method.splits_compounds, self._terms) for some in in_batches(records))
+        return [result for batch in batches for result in self._rank_batch(batch)]
 
     def _rank_batch(self, batch: Batch) -> Iterator[Result]:
-        ranking = self._method.rank(batch, self._learned)
-        chosen = top(ranking.candidates.doc, ranking.score, self.recipe.top)
-        phrases, spans = describe(batch, ranking.candidates, chosen)
-        scores = ranking.score[chosen].astype(np.float32).astype(np.float64).round(6).tolist()
-        keyphrases = tuple(map(Keyphrase, phrases, scores, spans))
-        bounds = np.searchsorted(ranking.candidates.doc[chosen], np.arange(len(batch) + 1)).tolist()
-        for record, start, end in zip(batch.records, bounds, bounds[1:], strict=False):
-            yield _result(record, keyphrases[start:end])
+        ranking, top = self._method.rank(batch, self._learned), self.recipe.top
+        score = ranking.score.astype(np.float32).astype(np.float64).round(6)
+        wanted = score >= (self.recipe.min_score or -np.inf)
+        if self.recipe.present_only:
+            wanted &= ~ranking.unwritten
+        order = best_first(ranking.doc, ranking.score)
+        order = order[wanted[order]]
+        doc, place = ranking.doc[order], places(ranking.doc[order])
+        available = np.bincount(doc, minlength=len(batch))
+
+        # Spelling a phrase costs more than scoring it, so more are spelled only where too few were kept.
+        lists: list[tuple[Keyphrase, ...]] = [()] * len(batch)
+        short, depth = available > 0, top + self._method.spare_phrases
+        while short.any():
+            chosen = short[doc] & (place < depth)
+            keyphrases = iter(self._keyphrases(batch, ranking, order[chosen], score[order[chosen]].tolist()))
+            for number in np.flatnonzero(short).tolist():
+                ranked = list(islice(keyphrases, min(depth, available[number])))
+                lists[number] = tuple(ranked[:top]) if self.recipe.vocabulary else self._method.select(ranked, top)
+                short[number] = len(lists[number]) < top and available[number] > depth
+            depth *= 3
+        return map(_result, batch.records, lists)
+
+    def _keyphrases(self, batch: Batch, ranking: Ranking, rows: Ints, scores: list[float]) -> list[Keyphrase]:
+        phrases, spans = describe(batch, ranking.candidates, np.where(rows < len(ranking.candidates), rows, -1))
+        for place in np.flatnonzero(ranking.unwritten[rows]).tolist():
+            phrases[place] = ranking.respell(rows[place], phrases[place])
+        if self.recipe.vocabulary:
+            phrases = [self._terms.term_for(phrase) or phrase for phrase in phrases]
+        keyphrases = list(map(Keyphrase, phrases, scores, spans))
+        if not self.recipe.explain:
+            return keyphrases
+        return [
+            replace(keyphrase, evidence=(_where(keyphrase.spans), *reasons.evidence), papers=reasons.papers)
+            for keyphrase, reasons in zip(keyphrases, ranking.explain(rows), strict=True)
+        ]
+
+
+def _where(spans: Sequence[Span]) -> str:
+    counts = {field: sum(span[0] == field for span in spans) for field in ("title", "abstract", "text")}
+    found = [
+        f"{'' if field == 'title' else 'once ' if count == 1 else f'{count} times '}in the {field}"
+        for field, count in counts.items()
+        if count
+    ]
+    return " and ".join(found) or "not in the text"
 
 
 def _result(record: Record, keyphrases: tuple[Keyphrase, ...]) -> Result:
     has_body = bool(record.abstract.strip() or record.text.strip())
     if not has_body and not record.title.strip():
         return Result(record.id, record.title, "failed", (), "the record has no title, abstract or text")
-    message = "" if keyphrases else "the text has no phrase that could be a keyphrase"
+    message = "" if keyphrases else "no phrase of the text qualifies as a keyphrase"
     return Result(record.id, record.title, "ok" if has_body else "title-only", keyphrases, message)

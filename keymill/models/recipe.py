@@ -1,6 +1,9 @@
 """Everything that a user chooses about an extraction, as plain data that a job can store."""
 
+import math
 from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
@@ -8,8 +11,10 @@ from xxhash import xxh3_128_hexdigest
 
 from keymill import __version__
 from keymill.errors import UsageError, unknown
+from keymill.formats.termlist import read_terms
 from keymill.models.registry import DEFAULT_METHOD, method_class
 from keymill.records import Record
+from keymill.settings import builtin_model
 
 if TYPE_CHECKING:
     from keymill.models.method import Method
@@ -17,6 +22,9 @@ if TYPE_CHECKING:
 FIT_FORMAT = 1
 """Rises whenever the same library and parameters would be fitted differently."""
 MOST_PHRASES = 1000
+
+TermList = str | PathLike[str] | Iterable[str]
+"""A file of terms, or the terms themselves."""
 
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True):
@@ -26,17 +34,46 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     label: str
     """The method, and the parameters that differ from their defaults."""
     top: int = 10
+    min_score: float = 0.0
+    present_only: bool = False
+    explain: bool = False
+    block: tuple[str, ...] = ()
+    vocabulary: tuple[str, ...] = ()
 
     @classmethod
-    def make(cls, method: str | None = None, parameters: Mapping[str, object] = {}, *, top: int = 10) -> Self:
-        """Check a user's choices. Parameters may be given as text, as on a command line."""
+    def make(
+        cls,
+        method: str | None = None,
+        parameters: Mapping[str, object] = {},
+        *,
+        top: int = 10,
+        min_score: float = 0.0,
+        present_only: bool = False,
+        explain: bool = False,
+        block: TermList | None = None,
+        vocabulary: TermList | None = None,
+        **named: object,
+    ) -> Self:
+        """Check a user's choices. Parameters may be given by name too, and as text, as on a command line."""
         name = (method or DEFAULT_METHOD).lower()
-        values = msgspec.structs.asdict(_build(name, parameters))
+        values = msgspec.structs.asdict(_build(name, {**parameters, **named}))
         defaults = msgspec.structs.asdict(_build(name, {}))
         changed = [f"{key}={str(value).lower()}" for key, value in values.items() if value != defaults[key]]
         if not isinstance(top, int) or not 1 <= top <= MOST_PHRASES:
             raise UsageError(f"top is {top!r}; ask for 1 to {MOST_PHRASES} phrases")
-        return cls(method=name, parameters=values, label=" ".join([name, *changed]), top=top)
+        if not isinstance(min_score, int | float) or not 0 <= min_score < math.inf:
+            raise UsageError(f"the least score is {min_score!r}; give a number from 0 up, such as 0.2")
+        return cls(
+            method=name,
+            parameters=values,
+            label=" ".join([name, *changed]),
+            top=top,
+            min_score=float(min_score),
+            present_only=bool(present_only),
+            explain=bool(explain),
+            block=_terms(block),
+            vocabulary=_terms(vocabulary, needed=True),
+        )
 
     @classmethod
     def make_each(cls, methods: Iterable[str], parameters: Mapping[str, object], **options: Any) -> list[Self]:
@@ -71,13 +108,22 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
 
     def fit_key(self, library_digest: str) -> str:
         """The name under which the fit of a library with this content is cached."""
-        parts = [__version__, FIT_FORMAT, self.method, self.parameters, library_digest]
+        parts = [__version__, FIT_FORMAT, self.method, self.parameters, library_digest, str(builtin_model())]
         return xxh3_128_hexdigest(msgspec.json.encode(parts, order="sorted"))
 
     def fit(self, records: Iterable[Record]) -> bytes:
         from keymill.models.packing import pack
 
         return pack(self.build().fit(list(records)))
+
+
+def _terms(given: TermList | None, needed: bool = False) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    terms = read_terms(Path(given)) if isinstance(given, str | PathLike) else tuple(given)
+    if needed and not terms:
+        raise UsageError("the vocabulary is empty, so no phrase could be given; add terms, or leave it out")
+    return terms
 
 
 def _build(name: str, parameters: Mapping[str, object]) -> "Method":

@@ -8,8 +8,12 @@ from keymill.errors import unknown
 if TYPE_CHECKING:
     from keymill.models.method import Method
 
-METHODS = {"bibrank": "keymill.models.bibrank:BibRank", "positionrank": "keymill.models.positionrank:PositionRank"}
-DEFAULT_METHOD = "bibrank"
+METHODS = {
+    "auto": "keymill.models.auto.method:Auto",
+    "bibrank": "keymill.models.bibrank:BibRank",
+    "positionrank": "keymill.models.positionrank:PositionRank",
+}
+DEFAULT_METHOD = "auto"
 
 
 def method_class(name: str) -> "type[Method]":

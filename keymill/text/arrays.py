@@ -3,6 +3,7 @@
 None lets one document's values touch another's, so a result never depends on the rest of its batch.
 """
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -58,6 +59,16 @@ def sum_by(group: Ints, values: Array, groups: int) -> Floats:
     return np.bincount(group, values, groups).astype(np.float64, copy=False)
 
 
+def sum_rows_by(group: Ints, rows: Array, groups: int) -> Floats:
+    return np.column_stack([sum_by(group, column, groups) for column in rows.T])
+
+
+def max_by(group: Ints, values: Array, groups: int, least: float = 0) -> Array:
+    result = np.full(groups, least, values.dtype)
+    np.maximum.at(result, group, values)
+    return result
+
+
 def share_by(group: Ints, values: Floats) -> Floats:
     """The values, scaled so that each group's add up to 1."""
     return values / sum_by(group, values, 0)[group]
@@ -102,8 +113,10 @@ def top(group: Ints, score: Floats, k: int) -> Ints:
 def pick(values: Array, rows: Ints, missing: float = 0) -> Array:
     """The values at some rows, with `missing` for row -1."""
     if not len(values):
-        return np.full(len(rows), missing, values.dtype)
-    return np.where(rows >= 0, values[rows], missing)
+        return np.full((len(rows), *values.shape[1:]), missing, values.dtype)
+    picked = values.take(rows, axis=0)
+    picked[rows < 0] = missing
+    return picked
 
 
 class Lists(Struct, frozen=True):
@@ -172,3 +185,27 @@ def total_for(keys: Keys, among: Keys, values: Array | None = None) -> Floats:
     table = KeyTable.of(among)
     totals = np.bincount(table.find(among), values, len(table)).astype(np.float64)
     return pick(totals, table.find(keys))
+
+
+def locate(keys: Keys, among: Keys) -> Ints:
+    """Each key's position in `among`, whose keys are distinct; or -1."""
+    table = KeyTable.of(keys)
+    row = table.find(among)
+    position = np.full(len(table), -1)
+    position[row[row >= 0]] = np.flatnonzero(row >= 0)
+    return position[table.find(keys)]
+
+
+class Strings(Struct, frozen=True):
+    """Many strings in one buffer, so that loading them costs nothing until one is needed."""
+
+    data: bytes
+    bounds: Ints
+
+    @classmethod
+    def of(cls, strings: Iterable[str]) -> Self:
+        encoded = [string.encode(errors="replace") for string in strings]
+        return cls(b"".join(encoded), offsets(np.fromiter(map(len, encoded), np.int64, len(encoded))))
+
+    def __getitem__(self, row: int) -> str:
+        return self.data[self.bounds[row] : self.bounds[row + 1]].decode()

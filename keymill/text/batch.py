@@ -9,6 +9,7 @@ from keymill.records import Field, Record
 from keymill.text.arrays import Flags, Ints, Keys, offsets, owners, run_starts, shifted
 from keymill.text.notices import without_notices
 from keymill.text.tags import Tag, is_word, tag_in_context
+from keymill.text.terms import Terms
 from keymill.text.tokens import Case, tokenize
 
 FIELDS: tuple[Field, ...] = ("title", "abstract", "text")
@@ -18,13 +19,14 @@ _BATCH_RECORDS = 1000
 
 
 class Batch:
-    def __init__(self, records: Sequence[Record]) -> None:
+    def __init__(self, records: Sequence[Record], split_compounds: bool = False, terms: Terms | None = None) -> None:
         self.records = records
+        self.terms = terms or Terms()
         parts = [part for record in records for part in _parts(record)]
         self.text = " ".join(parts)
         """All fields of all records, with a space between them."""
         self.part_start = offsets(np.fromiter(map(len, parts), np.int64, len(parts)) + 1)
-        tokens = tokenize(self.text)
+        tokens = tokenize(self.text, split_compounds)
 
         # The dot of "E. coli" ends no sentence and splits no phrase.
         initial = (tokens.end - tokens.start == 1) & (tokens.case == Case.CAPITALISED)
@@ -38,6 +40,9 @@ class Batch:
         self.key: Keys = tokens.key[kept]
         self.factor: Keys = tokens.factor[kept]
         self.case: Ints = tokens.case[kept]
+        self.glue: Ints = tokens.glue[kept]
+        self.familiar: Flags = tokens.familiar[kept]
+        self.ending: Ints = tokens.ending[kept]
         part_bounds = np.searchsorted(self.start, self.part_start)
         self.bounds: Ints = part_bounds[:: len(FIELDS)]
         """Each record's first token, and at last the number of tokens."""

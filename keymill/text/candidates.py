@@ -1,10 +1,10 @@
 """Candidate phrases: the stretches of a batch's text that could be keyphrases."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Self
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from keymill.text.arrays import (
     Array,
@@ -14,16 +14,17 @@ from keymill.text.arrays import (
     Keys,
     KeyTable,
     number,
-    offsets,
     owners,
     ranges,
+    run_starts,
     shifted,
     sum_by,
     within,
 )
 from keymill.text.batch import Batch
 from keymill.text.tags import Tag, is_content, is_nominal, is_noun
-from keymill.text.tokens import tokenize
+from keymill.text.terms import joined_keys
+from keymill.text.tokens import Glue
 
 LONGEST_TERM = 8
 """Words in the longest known term that is looked for in a text."""
@@ -38,17 +39,22 @@ class Mentions(Struct, frozen=True):
 
     @classmethod
     def at(cls, batch: Batch, start: Ints, length: Ints) -> Self:
-        return cls(start, length, _joined_keys(batch.key, batch.factor, start, length))
+        return cls(start, length, joined_keys(batch.key, batch.factor, start, length))
 
     @classmethod
-    def union(cls, *parts: "Mentions") -> Self:
+    def chain(cls, parts: Iterable["Mentions"]) -> Self:
+        return cls(*map(np.concatenate, zip(*map(structs.astuple, parts), strict=True)))
+
+    @classmethod
+    def union(cls, *parts: "Mentions") -> "Mentions":
         """Each stretch once, in the order of the text."""
-        start = np.concatenate([part.start for part in parts])
-        length = np.concatenate([part.length for part in parts])
-        _, rows = np.unique((start << 24) + length, return_index=True)
-        return cls(start[rows], length[rows], np.concatenate([part.key for part in parts])[rows])
+        joined = cls.chain(parts)
+        place = (joined.start << 24) + joined.length
+        order = np.argsort(place, kind="stable")
+        return joined[order[run_starts(place[order])]]
 
     def __getitem__(self, rows: Ints | Flags) -> "Mentions":
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         return Mentions(self.start[rows], self.length[rows], self.key[rows])
 
     @property
@@ -67,7 +73,16 @@ class Candidates(Struct, frozen=True):
 
     @classmethod
     def of(cls, batch: Batch, mentions: Mentions) -> Self:
-        """Group mentions, which are in the order of the text, by their stems."""
+        """Group mentions, which are in the order of the text, by their stems.
+
+        The user's terms have the last word: a vocabulary's take the mentions' place, and blocked ones are left out.
+        """
+        if len(batch.terms.vocabulary):
+            mentions = known_terms(batch, batch.terms.vocabulary)
+            stretches = zip(batch.start[mentions.start].tolist(), batch.end[mentions.last].tolist(), strict=True)
+            mentions = mentions[np.array([bool(batch.terms.term_for(batch.text[a:b])) for a, b in stretches], bool)]
+        if len(batch.terms.blocked):
+            mentions = mentions[batch.terms.blocked.find(mentions.key) < 0]
         # A lone letter or number is no phrase, except for the few that name something: "C", "R".
         alone = mentions.length == 1
         letter = (batch.end[mentions.start] - batch.start[mentions.start] == 1) & (batch.case[mentions.start] == 0)
@@ -102,10 +117,11 @@ def noun_phrases(batch: Batch, max_words: int) -> Mentions:
 def ngrams(batch: Batch, max_words: int) -> Iterator[Mentions]:
     """For each length, the stretches that cross no punctuation and have no stop word at either end."""
     content, goes_on = is_content(batch.tag), shifted(batch.joins, 1, False)
-    last = np.flatnonzero(content)
+    tight = batch.glue == Glue.TIGHT
+    last, closes = np.flatnonzero(content & ~tight), content & ~shifted(tight, 1, False)
     key = batch.key[last]
     for length in range(1, max_words + 1):
-        whole = content[last]
+        whole = closes[last]
         yield Mentions(last[whole] - (length - 1), np.full(np.count_nonzero(whole), length), key[whole])
         longer = goes_on[last]
         last = last[longer] + 1
@@ -115,22 +131,3 @@ def ngrams(batch: Batch, max_words: int) -> Iterator[Mentions]:
 def known_terms(batch: Batch, terms: KeyTable, max_words: int = LONGEST_TERM) -> Mentions:
     """Wherever the text has one of the terms."""
     return Mentions.union(*(found[terms.find(found.key) >= 0] for found in ngrams(batch, max_words)))
-
-
-def phrase_keys(phrases: Sequence[str]) -> Keys:
-    """The keys that these phrases would have in a text. One without a word has the key 0."""
-    tokens = tokenize(" ".join(phrases))
-    lengths = np.fromiter(map(len, phrases), np.int64, len(phrases))
-    bounds = np.searchsorted(tokens.start, offsets(lengths + 1))
-    return _joined_keys(tokens.key, tokens.factor, bounds[:-1], np.diff(bounds))
-
-
-def _joined_keys(key: Keys, factor: Keys, start: Ints, length: Ints) -> Keys:
-    result = np.zeros(len(start), np.uint64)
-    growing, done = np.flatnonzero(length), 0
-    while len(growing):
-        token = start[growing] + done
-        result[growing] = result[growing] * factor[token] + key[token]
-        done += 1
-        growing = growing[length[growing] > done]
-    return result

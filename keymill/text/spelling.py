@@ -6,10 +6,10 @@ from functools import lru_cache
 import numpy as np
 
 from keymill.records import Span
-from keymill.text.arrays import Flags, Ints, KeyTable, Lists, owners, pick, ranges, sum_by, top, within
+from keymill.text.arrays import Flags, Ints, KeyTable, Lists, owners, pick, ranges, shifted, sum_by, top, within
 from keymill.text.batch import FIELDS, Batch
 from keymill.text.candidates import Candidates, Mentions
-from keymill.text.tags import is_content, lexicon
+from keymill.text.tags import is_content, is_noun, lexicon
 from keymill.text.tokens import Case
 
 _ORDINARY_ENDING = re.compile(
@@ -19,11 +19,13 @@ _ORDINARY_ENDING = re.compile(
 
 
 def describe(batch: Batch, candidates: Candidates, chosen: Ints) -> tuple[list[str], list[tuple[Span, ...]]]:
-    """The spelling and the spans of the chosen candidates."""
+    """The spelling and the spans of the chosen candidates; for -1, none."""
     by_candidate = Lists.of(candidates.of_mention, np.arange(len(candidates.of_mention)), len(candidates))
     owner, rows = by_candidate.expand(chosen)
     mentions = candidates.mentions[rows]
-    return _spell(batch, mentions, owner), _spans(batch, mentions, np.bincount(owner, minlength=len(chosen)))
+    spelled = iter(_spell(batch, mentions, owner))
+    phrases = [next(spelled) if row >= 0 else "" for row in chosen.tolist()]
+    return phrases, _spans(batch, mentions, np.bincount(owner, minlength=len(chosen)))
 
 
 def _spans(batch: Batch, mentions: Mentions, counts: Ints) -> list[tuple[Span, ...]]:
@@ -45,12 +47,19 @@ def _spell(batch: Batch, mentions: Mentions, owner: Ints) -> list[str]:
     doubtful = doubtful_case(batch)
     token, mention = ranges(mentions.start, mentions.length), owners(mentions.length)
     flaws = sum_by(mention, 8 * doubtful[token] + (batch.case[token] == Case.CAPITALISED), len(owner))
+    flaws += 32 * ~is_noun(batch.tag[mentions.last])
     best = mentions[top(owner, -flaws, 1)]
     starts = batch.start[best.start].tolist()
     phrases = [batch.text[start:end] for start, end in zip(starts, batch.end[best.last].tolist(), strict=True)]
 
     token, phrase = ranges(best.start, best.length), owners(best.length)
-    token, phrase = token[doubtful[token]], phrase[doubtful[token]]
+    # "Great Barrier Reef" keeps its first capital, also at the start of a sentence.
+    sure = ~doubtful[token] & is_content(batch.tag[token])
+    capitals, others = (
+        sum_by(phrase, sure & (batch.case[token] == case), len(phrases)) for case in (Case.CAPITALISED, Case.LOWER)
+    )
+    recased = doubtful[token] & ((capitals == 0) | (others > 0))[phrase]
+    token, phrase = token[recased], phrase[recased]
     model = _running_mentions(batch, token, doubtful)
     columns = phrase, batch.start[token], batch.end[token], pick(batch.start, model), pick(batch.end, model)
     for row, start, end, model_start, model_end in zip(*(column.tolist() for column in columns), strict=True):
@@ -68,6 +77,7 @@ def doubtful_case(batch: Batch) -> Flags:
     shouted = np.array([record.title.isupper() for record in batch.records], bool)
     after_colon = batch.in_title & ~batch.joins
     placed = batch.opens_sentence | after_colon | (title_word & title_case[batch.doc])
+    placed |= shifted(placed, -1, False) & (batch.glue > 0)
     doubtful: Flags = (capital & placed & (batch.case != Case.UPPER)) | (title_word & shouted[batch.doc])
     return doubtful
 
@@ -94,6 +104,13 @@ def _recased(word: str, model: str) -> str:
     else:
         recased = word.lower() if model.islower() else word
     return recased if len(recased) == len(word) else word
+
+
+def without_title_case(keyword: str) -> str:
+    """A keyword from a list, as running text would spell it."""
+    if keyword.isupper() and (" " in keyword or (len(keyword) > 4 and keyword.lower() in lexicon())):
+        keyword = keyword.lower()
+    return " ".join(_recased(word, "") for word in keyword.split()) if keyword[:1].isupper() else keyword
 
 
 def _usual_case(word: str) -> str:

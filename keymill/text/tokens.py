@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from keymill.text.arrays import Array, Flags, Ints, Keys, offsets, ranges
 from keymill.text.stems import word_key
-from keymill.text.tags import Tag, may_be_verb, tag_word
+from keymill.text.tags import Tag, lexicon, may_be_verb, tag_word
 
 _LETTERS = r"[\w\u0300-\u036f\u00ad]++"
 _TOKEN = re.compile(
@@ -32,6 +32,13 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+_HYPHEN = re.compile("[-‐‑–]")
+_PREFIX = re.compile(
+    "anti|auto|bio|counter|cross|extra|hyper|inter|intra|macro|meta|micro|mid|multi|non|post|pre|pseudo|quasi|self"
+    "|semi|sub|super|trans|ultra|under|over"
+)
+_ENDING_NAMES = "ed ly al ic ive s ies ons ers er or ent nce ion ing ity y ism ics sis in ase ne um us i a ae"
+_ENDINGS = {ending: place for place, ending in enumerate(_ENDING_NAMES.split(), 1)}
 _MOST_PIECES = 600_000
 """Distinct pieces that a process remembers, at about 250 bytes each."""
 
@@ -44,6 +51,16 @@ class Case(IntEnum):
     UPPER = 3
 
 
+class Glue(IntEnum):
+    """How a token is attached to the one before it, where compounds are split."""
+
+    NONE = 0
+    LOOSE = 1
+    """Both sides are words in their own right: "privacy-preserving"."""
+    TIGHT = 2
+    """No phrase may begin or end here: "multi-agent", "COVID-19"."""
+
+
 class Tokens(Struct, frozen=True):
     start: Ints
     end: Ints
@@ -52,66 +69,91 @@ class Tokens(Struct, frozen=True):
     """See `word_key`."""
     tag: Ints
     case: Ints
+    glue: Ints
     verb_too: Flags
+    familiar: Flags
+    """Whether the word belongs to everyday English."""
+    ending: Ints
+    """The place of the word's ending in `_ENDINGS`, from 1; or 0."""
 
 
 class _Memory(dict[str, int]):
     """Numbers the pieces of text that it is asked for, and keeps what is known about their tokens."""
 
-    def __init__(self) -> None:
+    def __init__(self, split_compounds: bool) -> None:
+        self.split_compounds = split_compounds
         self.first_token = array("i", [0])
         self.length = array("i")
-        self.token_start, self.token_end, self.token_word = array("i"), array("i"), array("i")
-        self.words: dict[str, int] = {}
-        self.key, self.factor = array("Q"), array("Q")
-        self.tag, self.case, self.verb_too = array("b"), array("b"), array("b")
+        self.tokens = array("i")
+        """Start, end and word of each token."""
+        self.words: dict[str | tuple[str, Tag, Glue], int] = {}
+        self.hashes = array("Q")
+        """Key and factor of each word."""
+        self.traits = array("b")
+        """The remaining six fields of `Tokens` for each word."""
 
     def __missing__(self, piece: str) -> int:
         if piece.isalpha():
-            self._add_token(piece, 0)
+            self.tokens.extend((0, len(piece), self._word(piece)))
         else:
             for match in _TOKEN.finditer(piece):
-                self._add_token(match[0], match.start())
-        self.first_token.append(len(self.token_word))
+                self._add(match[0], match.start())
+        self.first_token.append(len(self.tokens) // 3)
         self.length.append(len(piece))
         number = self[piece] = len(self)
         return number
 
-    def _add_token(self, word: str, start: int) -> None:
+    def _add(self, word: str, start: int) -> None:
+        parts = _HYPHEN.split(word) if self.split_compounds and not word.isalpha() else ()
+        if len(parts) < 2 or (tag := tag_word(word)) <= Tag.NUMBER:
+            self.tokens.extend((start, start + len(word), self._word(word)))
+            return
+        for before, part in zip(["", *parts], parts, strict=False):
+            entry = (part, tag, _glue(before, part))
+            if (number := self.words.get(entry)) is None:
+                number = self.words[entry] = self._describe(*entry, verb_too=False)
+            self.tokens.extend((start, start + len(part), number))
+            start += len(part) + 1
+
+    def _word(self, word: str) -> int:
         if (number := self.words.get(word)) is None:
-            number = self.words[word] = len(self.words)
-            key, factor = word_key(word)
             tag = tag_word(word)
-            self.key.append(key)
-            self.factor.append(factor)
-            self.tag.append(tag)
-            self.case.append(case_of(word))
-            self.verb_too.append(tag >= Tag.ADJECTIVE and may_be_verb(word))
-        self.token_start.append(start)
-        self.token_end.append(start + len(word))
-        self.token_word.append(number)
+            verb_too = tag >= Tag.ADJECTIVE and may_be_verb(word)
+            number = self.words[word] = self._describe(word, tag, Glue.NONE, verb_too)
+        return number
+
+    def _describe(self, word: str, tag: Tag, glue: Glue, verb_too: bool) -> int:
+        self.hashes.extend(word_key(word))
+        self.traits.extend((tag, case_of(word), glue, verb_too, word.lower() in lexicon(), _ending(word)))
+        return len(self.words)
 
     def tokenize(self, text: str) -> Tokens:
         pieces = text.split(" ")
         piece = np.fromiter(map(self.__getitem__, pieces), np.int64, len(pieces))
-        first = _at(self.first_token, piece)
-        count = _at(self.first_token, piece + 1) - first
-        token = ranges(first, count)
-        piece_start = np.repeat(offsets(_at(self.length, piece) + 1)[:-1], count)
-        word = _at(self.token_word, token).astype(np.int64)
+        (first,), (end,) = _columns(self.first_token, 1, piece), _columns(self.first_token, 1, piece + 1)
+        piece_start = np.repeat(offsets(_columns(self.length, 1, piece)[0] + 1)[:-1], end - first)
+        start, end, word = _columns(self.tokens, 3, ranges(first, end - first))
+        key, factor = _columns(self.hashes, 2, word)
+        tag, case, glue, verb_too, familiar, ending = _columns(self.traits, 6, word)
         return Tokens(
-            start=piece_start + _at(self.token_start, token),
-            end=piece_start + _at(self.token_end, token),
-            key=_at(self.key, word),
-            factor=_at(self.factor, word),
-            tag=_at(self.tag, word),
-            case=_at(self.case, word),
-            verb_too=_at(self.verb_too, word).view(bool),
+            piece_start + start, piece_start + end, key, factor, tag, case, glue, verb_too > 0, familiar > 0, ending
         )
 
 
-def _at(column: "array[int]", rows: Ints) -> Array:
-    return np.frombuffer(column, column.typecode).take(rows)
+def _columns(table: "array[int]", width: int, rows: Ints) -> Array:
+    return np.frombuffer(table, table.typecode).reshape(-1, width).take(rows, axis=0).T
+
+
+def _ending(word: str) -> int:
+    word = word.lower()
+    return _ENDINGS.get(word[-3:]) or _ENDINGS.get(word[-2:]) or _ENDINGS.get(word[-1:], 0)
+
+
+def _glue(before: str, part: str) -> Glue:
+    if not before:
+        return Glue.NONE
+    words = len(before) > 2 and len(part) > 3 and part[1:].islower() and not _PREFIX.fullmatch(before.lower())
+    return Glue.LOOSE if words and before.isalpha() and part.isalpha() else Glue.TIGHT
 
 
 def case_of(word: str) -> Case:
@@ -122,16 +164,16 @@ def case_of(word: str) -> Case:
     return Case.CAPITALISED if all(part[1:] == part[1:].lower() for part in word.split("-")) else Case.MIXED
 
 
-_memory = _Memory()
+_memories: dict[bool, _Memory] = {}
 _lock = threading.Lock()
 
 
-def tokenize(text: str) -> Tokens:
-    global _memory
+def tokenize(text: str, split_compounds: bool = False) -> Tokens:
+    """With `split_compounds`, each part of a hyphenated word is a token, and has the whole word's tag."""
     with _lock:
-        # An interrupt can leave the memory's columns uneven, so it is kept only after a clean finish.
-        memory, _memory = _memory, _Memory()
+        # An interrupt can leave a memory's columns uneven, so it is kept only after a clean finish.
+        memory = _memories.pop(split_compounds, None) or _Memory(split_compounds)
         tokens = memory.tokenize(text)
         if len(memory) < _MOST_PIECES:
-            _memory = memory
+            _memories[split_compounds] = memory
         return tokens

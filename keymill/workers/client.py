@@ -17,6 +17,7 @@ from keymill.db.database import Database
 from keymill.db.jobs import Job, State
 from keymill.errors import InputError, KeymillError, ServiceError, UsageError
 from keymill.models.recipe import Recipe
+from keymill.models.saved import Model
 from keymill.records import Problem, Result
 
 if TYPE_CHECKING:
@@ -81,19 +82,42 @@ class Client:
         method: str | Recipe | None = None,
         parameters: Mapping[str, object] = {},
         *,
-        library: Selections | None = None,
+        library: Selections | Model | None = None,
+        model: StrPath | None = None,
         **options: Any,
     ) -> Job:
-        """Extract keyphrases. The library is by default the selection itself; `options` include `top`."""
+        """Extract keyphrases. The library is by default the selection itself; a saved `model` brings its own."""
         from keymill.workers import extract, fit
 
+        if model:
+            if method or parameters or library:
+                raise UsageError("a model holds a method, its parameters and its library; give none of those with it")
+            library = Model.load(Path(model))
+            method = library.recipe(**options)
         recipe = method if isinstance(method, Recipe) else Recipe.make(method, parameters, **options)
         recipe.check_library(library is not None)
         self._broker.ping()
         with self._database.transaction() as db:
             picks = collections.pick(db, selection)
-            learned_from = fit.Library.of(*((selection, picks) if library is None else _library(db, library)))
+            if isinstance(library, Model):
+                learned_from: fit.Library | Model = library
+            else:
+                learned_from = fit.Library.of(*((selection, picks) if library is None else _library(db, library)))
             job_id = extract.submit(db, selection, picks, recipe, learned_from, requested=True)
+        return self._announce(job_id)
+
+    def fit(
+        self, library: Selections, method: str | Recipe | None = None, parameters: Mapping[str, object] = {}
+    ) -> Job:
+        """Fit a method ahead of the extractions that will need it, or for `model`."""
+        from keymill.workers import fit
+
+        recipe = method if isinstance(method, Recipe) else Recipe.make(method, parameters)
+        if not recipe.learns:
+            raise UsageError(f"{recipe.method} learns nothing from a library, so there is nothing to fit")
+        self._broker.ping()
+        with self._database.transaction() as db:
+            job_id, _ = fit.submit(db, recipe, fit.Library.of(*_library(db, library)), requested=True)
         return self._announce(job_id)
 
     def evaluate(
@@ -202,6 +226,14 @@ class Client:
         with self._database.transaction() as db:
             return outputs.report(db, job_id, Report)
 
+    def model(self, job: JobOrId) -> Model:
+        """What a fit has learned. Its `save` writes a file for `--model`."""
+        from keymill.workers import fit
+
+        job_id = self._finished(job, "fit")
+        with self._database.transaction() as db:
+            return fit.model(db, job_id)
+
     def problems(self, job: JobOrId) -> list[Problem]:
         """The entries and files that a job could not read or rank."""
         found = []
@@ -237,7 +269,7 @@ class Client:
     def _finished(self, job: JobOrId, kind: str) -> int:
         found = self.job(job)
         if found.kind != kind:
-            wanted = "keyphrases" if kind == "extract" else "scores"
+            wanted = {"extract": "keyphrases", "evaluate": "scores", "fit": "model"}[kind]
             raise UsageError(f"the {found.kind} job {found.id} has no {wanted}; see `keymill jobs {found.id}`")
         if found.done < found.total:
             advice = f"`keymill {'wait' if found.active else 'retry'} {found.id}`"

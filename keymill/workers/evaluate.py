@@ -58,10 +58,11 @@ def work(database: Database, batch: Batch) -> Write:
         spec = msgspec.json.decode(jobs.spec(db, batch.job_id), type=Spec)
         papers = records.read(db, batch.record_ids)
         ranked = [outputs.results_by_record(db, job_id, batch.record_ids) for _, job_id in spec.extractions]
-    tallies = [Tally() for _ in ranked]
-    for tally, results in zip(tallies, ranked, strict=True):
-        for record_id in batch.record_ids:
-            tally.add(papers[record_id].keywords, results[record_id])
+    in_order = [papers[record_id] for record_id in batch.record_ids]
+    tallies = [
+        Tally.of(recipe, in_order, map(results.__getitem__, batch.record_ids))
+        for (recipe, _), results in zip(spec.extractions, ranked, strict=True)
+    ]
     scored = sum(bool(paper.keywords) for paper in papers.values())
     failed = {record_id for results in ranked for record_id, r in results.items() if r.status == "failed"}
     counts = {"scored": scored, "without keywords": batch.size - scored, "failed": len(failed)}

@@ -17,6 +17,7 @@ from keymill.db.bulk import get_bytes
 from keymill.db.collections import Pick
 from keymill.db.database import Database
 from keymill.models.recipe import Recipe
+from keymill.models.saved import Model
 from keymill.records import Result
 from keymill.workers import fit
 from keymill.workers.kinds import JobError, Outcome, Write
@@ -35,12 +36,21 @@ class Spec(Struct, frozen=True):
 
 
 def submit(
-    db: Connection, selection: str, picks: Sequence[Pick], recipe: Recipe, library: fit.Library, *, requested: bool
+    db: Connection,
+    selection: str,
+    picks: Sequence[Pick],
+    recipe: Recipe,
+    library: fit.Library | Model,
+    *,
+    requested: bool,
 ) -> int:
     """An extraction that only another job has asked for may be one that exists."""
     needed, fit_key = [], None
     title = f"{recipe.label} on {selection}"
-    if recipe.learns:
+    if isinstance(library, Model):
+        title += ", saved model"
+        fit_key = fit.keep(db, library)
+    elif recipe.learns:
         title += f", library {library.name}" if library.name != selection else ""
         if library.record_ids:
             fit_job, fit_key = fit.submit(db, recipe, library)

@@ -10,11 +10,12 @@ from xxhash import xxh3_128_hexdigest
 
 from keymill.db import jobs, records, tables
 from keymill.db.batches import Batch
-from keymill.db.bulk import put_bytes
+from keymill.db.bulk import get_bytes, put_bytes
 from keymill.db.collections import Pick
 from keymill.db.database import Database
 from keymill.errors import KeymillError, ServiceError
 from keymill.models.recipe import Recipe
+from keymill.models.saved import Model
 from keymill.workers.kinds import JobError, Outcome, Write
 
 DIVISIBLE = False
@@ -36,15 +37,27 @@ class Spec(Struct, frozen=True):
     key: str
 
 
-def submit(db: Connection, recipe: Recipe, library: Library) -> tuple[int, str]:
+def submit(db: Connection, recipe: Recipe, library: Library, requested: bool = False) -> tuple[int, str]:
     """The job that fits this library, or has already, and the key of its fit."""
     key = recipe.fit_key(library.digest)
     job_id = jobs.reusable(db, key)
     if job_id is None:
         title = f"{recipe.label} to {library.name}"
         whole = jobs.Slice(len(library.record_ids), library.record_ids)
-        job_id = jobs.create(db, "fit", title, Spec(recipe, key), [whole], key=key, requested=False)
+        job_id = jobs.create(db, "fit", title, Spec(recipe, key), [whole], key=key, requested=requested)
     return job_id, key
+
+
+def keep(db: Connection, model: Model) -> str:
+    """Store a model that was fitted elsewhere, and give its key."""
+    key = xxh3_128_hexdigest(model.fitted)
+    put_bytes(db, tables.libraries, key, model.fitted)
+    return key
+
+
+def model(db: Connection, job_id: int) -> Model:
+    spec = msgspec.json.decode(jobs.spec(db, job_id), type=Spec)
+    return Model(spec.recipe.method, spec.recipe.parameters, get_bytes(db, tables.libraries, spec.key))
 
 
 def work(database: Database, batch: Batch) -> Write:

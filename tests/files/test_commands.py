@@ -106,3 +106,25 @@ def test_score_compares_methods(run_cli, bib):
 def test_methods_shows_parameters(run_cli):
     assert "positionrank" in run_cli("methods").stdout
     assert "damped, linear" in run_cli("methods", "bibrank").stdout
+
+
+def test_a_fitted_method_is_used_without_its_library(run_cli, bib, tmp_path):
+    (library := tmp_path / "library.bib").write_text(BIB.replace("Shore", "Mud").replace("Young", "Old"))
+    model = str(tmp_path / "crabs.keymill")
+    expected = run_cli("extract", bib, "--library", str(library), "--explain")
+    assert run_cli("fit", str(library), "--output", model).returncode == 0
+    library.unlink()
+    assert run_cli("extract", bib, "--model", model, "--explain").stdout == expected.stdout
+    assert "see: Gulls as Predators (2021)" in expected.stdout
+
+
+@pytest.mark.parametrize(("content", "message"), [(b"", "not a keymill model"), (b"keymill model\nx", "damaged")])
+def test_a_bad_model_file_gets_a_message(run_cli, bib, tmp_path, content, message):
+    (path := tmp_path / "model").write_bytes(content)
+    done = run_cli("extract", bib, "--model", str(path))
+    assert done.returncode == 1 and message in done.stderr
+
+
+def test_training_needs_a_library_of_its_own(run_cli, bib):
+    done = run_cli("extract", bib, "--set", "train=true")
+    assert done.returncode == 2 and "--library" in done.stderr

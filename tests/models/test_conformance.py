@@ -8,11 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from keymill import Extractor
 from keymill.models.ranker import Ranker
 from keymill.models.recipe import Recipe
 from keymill.models.registry import METHODS
 from keymill.records import Record
-from keymill.text.candidates import phrase_keys
+from keymill.text.terms import phrase_keys
 
 SUBJECTS = re.findall(
     r"\w[^,]*",
@@ -94,10 +95,61 @@ def test_phrases_are_best_first_and_distinct_and_their_spans_hold_them(ranker):
         for keyphrase, key in zip(result.keyphrases, keys, strict=True):
             found = [getattr(record, field)[start:end] for field, start, end in keyphrase.spans]
             if found:
-                assert keyphrase.phrase.lower() in map(str.lower, found)
                 assert key in phrase_keys(found)
             else:
                 assert keyphrase.phrase in SUBJECTS
+
+
+def test_phrases_that_are_present_only_stand_in_the_text(ranker):
+    results = Ranker(replace(ranker.recipe, present_only=True), ranker.fitted).rank(RECORDS)
+    for record, result in zip(RECORDS, results, strict=True):
+        assert all(k.phrase.lower() in f"{record.title} {record.abstract}".lower() for k in result.keyphrases)
+
+
+def test_a_shorter_list_is_the_start_of_a_longer_one(ranker):
+    for result, short in zip(
+        ranker.rank(RECORDS), Ranker(replace(ranker.recipe, top=3), ranker.fitted).rank(RECORDS), strict=True
+    ):
+        assert short.keyphrases == result.keyphrases[:3]
+
+
+def test_the_least_score_cuts_the_list(ranker):
+    (result,) = ranker.rank(RECORDS[:1])
+    least = result.keyphrases[3].score
+    (cut,) = Ranker(replace(ranker.recipe, min_score=least), ranker.fitted).rank(RECORDS[:1])
+    assert cut.keyphrases == tuple(keyphrase for keyphrase in result.keyphrases if keyphrase.score >= least)
+
+
+def test_explaining_changes_no_phrase(ranker):
+    explained = Ranker(replace(ranker.recipe, explain=True), ranker.fitted).rank(RECORDS)
+    for result, plain in zip(explained, ranker.rank(RECORDS), strict=True):
+        assert all(keyphrase.evidence for keyphrase in result.keyphrases)
+        assert tuple(replace(k, evidence=(), papers=()) for k in result.keyphrases) == plain.keyphrases
+
+
+def test_blocked_phrases_go_and_longer_ones_stay(ranker):
+    record = Record(
+        title="A model for climate services", abstract="The model is a language model for climate services."
+    )
+    answers = [
+        Ranker(replace(ranker.recipe, block=block), ranker.fitted).rank([record])[0]
+        for block in ((), ("Models", "climate service"))
+    ]
+    before, after = ({keyphrase.phrase for keyphrase in answer.keyphrases} for answer in answers)
+    assert "climate services" in before
+    assert "language model" in after and not after & {"model", "climate services"}
+
+
+def test_a_vocabulary_gives_only_its_terms_in_its_spelling(ranker):
+    vocabulary = ("Shore Crab", "Quality of Life", "Universities", "Volcanoes", "Butterfly")
+    record = Record(abstract="Large shore crabs and butterflies have a universal quality of life on coral reefs.")
+    (result,) = Ranker(replace(ranker.recipe, vocabulary=vocabulary), ranker.fitted).rank([record])
+    assert {keyphrase.phrase for keyphrase in result.keyphrases} == {"Shore Crab", "Quality of Life", "Butterfly"}
+
+
+def test_a_saved_method_gives_the_same_results(recipe, ranker, tmp_path):
+    Extractor(recipe.method, library=LIBRARY).save(tmp_path / "model")
+    assert Extractor.load(tmp_path / "model").extract(RECORDS) == ranker.rank(RECORDS)
 
 
 def test_symbols_tell_phrases_apart(ranker):
@@ -111,7 +163,7 @@ def test_empty_and_tiny_records(recipe, ranker):
         empty, title, stop_words, word = each.rank(records)
         assert (empty.status, title.status, word.status) == ("failed", "title-only", "ok")
         assert empty.message and stop_words.message and not stop_words.keyphrases
-        assert title.keyphrases[0].phrase == word.keyphrases[0].phrase == "crabs"
+        assert [k.phrase for k in title.keyphrases + word.keyphrases if k.spans] == ["crabs", "crabs"]
     assert ranker.rank([]) == []
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 import keymill
-from keymill.text.candidates import phrase_keys
+from keymill.text.terms import phrase_keys
 
 
 def phrases(abstract="", title=""):

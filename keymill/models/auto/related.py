@@ -1,0 +1,129 @@
+"""Finding a record's related papers: those with similar text, and those by its authors."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+from scipy.sparse import csr_array
+from xxhash import xxh3_64_intdigest
+
+from keymill.models.auto.corpus import Corpus, Phrases
+from keymill.models.auto.counts import FEWEST_MENTIONS, Counts
+from keymill.models.library import Finder, Own, flatten
+from keymill.records import Record, plain_words
+from keymill.text.arrays import Floats, Ints, Lists, number, offsets, pick, sum_by, top
+
+NEIGHBOURS = 60
+_PAPER_TERMS = 120
+_QUERY_TERMS = 80
+_POSTINGS = 300
+"""Papers kept for each term. With this limit, a search takes the same time in a library of any size."""
+_PAPERS_PER_AUTHOR = 15
+_MOST_AUTHORS = 12
+
+
+class Related(Struct, frozen=True):
+    """Pairs of a record and a library paper, each record's closest first."""
+
+    doc: Ints
+    paper: Ints
+    closeness: Floats
+
+
+class TextIndex(Struct, frozen=True):
+    """For each phrase of the library's counts, the papers with keywords in which its TF-IDF is highest."""
+
+    postings: Lists
+    weight: Floats
+
+    @classmethod
+    def of(cls, corpus: Corpus, counts: Counts) -> Self:
+        parts: list[tuple[Ints, Ints, Floats]] = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
+        with_keywords = np.flatnonzero(np.diff(corpus.chosen.bounds))
+        for start in range(0, len(with_keywords), 2000):
+            papers = with_keywords[start : start + 2000]
+            text, chosen = corpus.mentioned.select(papers), corpus.chosen.select(papers)
+            paper, key = np.concatenate([text.paper, chosen.paper]), np.concatenate([text.key, chosen.key])
+            phrase, first = number(key + paper.astype(np.uint64))
+            weight = sum_by(phrase, np.concatenate([text.value, np.full(len(chosen.key), 2)]), len(first))
+            both = Phrases.of(paper[first], key[first], np.minimum(weight, 250).astype(np.uint8), len(papers))
+            paper, term, weight = _vectors(both, counts, _PAPER_TERMS)
+            parts.append((papers[paper], term, weight))
+        paper, term, weight = map(np.concatenate, zip(*parts, strict=True))
+        kept = top(term, weight, _POSTINGS)
+        bounds = offsets(np.bincount(term[kept], minlength=len(counts.phrases))).astype(np.int32)
+        return cls(Lists(bounds, paper[kept].astype(np.int32)), weight[kept].astype(np.float32))
+
+    def search(self, mentioned: Phrases, counts: Counts, own: Own) -> Related:
+        docs = len(mentioned.bounds) - 1
+        doc, term, weight = _vectors(mentioned, counts, _QUERY_TERMS)
+        bounds = offsets(np.bincount(doc, minlength=docs)).astype(np.int32)
+        queries = csr_array((weight.astype(np.float32), term.astype(np.int32), bounds), (docs, len(counts.phrases)))
+        papers = csr_array((self.weight, self.postings.items, self.postings.bounds), (queries.shape[1], counts.papers))
+        cosine = queries @ papers
+
+        wanted = (NEIGHBOURS + np.bincount(own.doc, minlength=docs)).tolist()
+        found = [np.zeros(0, np.int64)]
+        for (start, end), k in zip(pairwise(cosine.indptr.tolist()), wanted, strict=True):
+            row = cosine.data[start:end]
+            found.append(start + np.flatnonzero(row >= (np.partition(row, -k)[-k] if len(row) > k else 0)))
+        slots = np.concatenate(found)
+        doc = np.searchsorted(cosine.indptr, slots, "right") - 1
+        return _closest(doc, cosine.indices[slots], cosine.data[slots], own)
+
+
+def _vectors(phrases: Phrases, counts: Counts, terms: int) -> tuple[Ints, Ints, Floats]:
+    """Each paper's heaviest terms, as a TF-IDF vector of length 1."""
+    searched = np.flatnonzero(phrases.value)
+    term = counts.phrases.find(phrases.key[searched])
+    mentions = pick(counts.table[:, 0], term)
+    known = mentions >= FEWEST_MENTIONS
+    searched, term = searched[known], term[known]
+    weight = (1 + np.log(phrases.value[searched], dtype=np.float64)) * np.log((counts.papers + 1) / mentions[known])
+    paper = phrases.paper[searched]
+    kept = top(paper, weight, terms)
+    paper, weight = paper[kept], weight[kept]
+    return paper, term[kept], weight / np.sqrt(sum_by(paper, weight**2, 0))[paper]
+
+
+def _closest(doc: Ints, paper: Ints, closeness: Floats, own: Own) -> Related:
+    pairs = (doc << 32) + paper
+    order = np.argsort(pairs)
+    order = order[~np.isin(pairs[order], (own.doc << 32) + own.paper)]
+    order = order[top(doc[order], closeness[order], NEIGHBOURS)]
+    return Related(doc[order], paper[order].astype(np.int64), closeness[order].astype(np.float64))
+
+
+class AuthorIndex(Struct, frozen=True):
+    """Each author's latest papers."""
+
+    finder: Finder
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> Self:
+        records = corpus.papers.records
+        paper, author = flatten(_authors(records))
+        years = np.array([record.year or 0 for record in records], np.float32)
+        latest = top(number(author)[0], years[paper], _PAPERS_PER_AUTHOR)
+        return cls(Finder.of(paper[latest], author[latest]))
+
+    def search(self, records: Sequence[Record], own: Own) -> Related:
+        """A paper is the closer, the more authors it shares with the record."""
+        doc, paper = self.finder.find(*flatten(_authors(records)))
+        pairs, shared = np.unique((doc << 32) + paper, return_counts=True)
+        return _closest(pairs >> 32, pairs & 0xFFFFFFFF, shared.astype(np.float64), own)
+
+
+def _authors(records: Sequence[Record]) -> list[list[int]]:
+    return [sorted(set(map(_author_key, record.authors[:_MOST_AUTHORS])) - {0}) for record in records]
+
+
+@lru_cache(maxsize=1 << 16)
+def _author_key(name: str) -> int:
+    """The same for "Surname, Given M." and "Given Surname". 0 for "others", "Anonymous" and the like."""
+    surname, _, given = name.partition(",")
+    words = plain_words(f"{given} {surname}")
+    return xxh3_64_intdigest(f"{words[0]} {words[-1]}".encode()) - (1 << 63) if len(words) > 1 else 0

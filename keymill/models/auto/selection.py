@@ -1,0 +1,129 @@
+"""From a ranking to a list that a person would accept."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from keymill.records import Keyphrase, plain_words
+from keymill.text.acronyms import abbreviates
+from keymill.text.stems import stem
+
+_LINKS = frozenset(["a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "s", "the", "to", "with"])
+_POINTERS = frozenset(
+    re.findall(r"\w+", "proposed existing previous different various certain following present presented recent")
+)
+"""A phrase that starts with one of these speaks of the paper, not of its subject."""
+_EMPTY = frozenset(
+    map(
+        stem,
+        re.findall(
+            r"\w+",
+            "paper article study work research method approach technique result finding experiment experimental "
+            "author conclusion purpose aim objective background abstract introduction contribution section problem "
+            "new novel main good better best important significant extensive empirical future current first second "
+            "use show effect role impact number way example issue case set type kind part year term order state art",
+        ),
+    )
+)
+_REAL_TERMS = frozenset([("case", "studi"), ("art",), ("research", "method"), ("future", "work")])
+_LIKELY = 0.1
+"""From this score, what looks like a stump is usually a term of its own: "brain imaging" in "brain imaging data"."""
+_BRITISH = re.compile(r"(?<=\w\w\w)(?:is(?=(?:e|ed|es|ing|ations?)$)|our(?=s?$|al$))")
+
+
+class _Shape(NamedTuple):
+    stems: frozenset[str]
+    letters: str
+    """The same for "data set" and "dataset"."""
+    initials: tuple[str, ...]
+    acronym: str
+    empty: bool
+
+
+def select(ranked: list[Keyphrase], top: int) -> tuple[Keyphrase, ...]:
+    """The best phrases, with one place for each thing."""
+    kept: list[Keyphrase] = []
+    shapes: list[_Shape] = []
+    nests: list[set[int]] = []
+    for keyphrase in ranked:
+        shape = _shape(keyphrase.phrase)
+        if shape.empty:
+            continue
+        nested = set()
+        for place, other in enumerate(shapes):
+            if (shape.letters[:1] == other.letters[:1] or shape.stems == other.stems) and _same(keyphrase, kept[place]):
+                kept[place] = _merged(kept[place], keyphrase)
+                break
+            if shape.stems < other.stems or shape.stems > other.stems:
+                nested.add(place)
+        else:
+            if nested and (_piles_up(nested, nests) or any(_is_stump(keyphrase, kept[place]) for place in nested)):
+                continue
+            for place in nested:
+                nests[place].add(len(kept))
+            kept.append(keyphrase)
+            shapes.append(shape)
+            nests.append(nested)
+            if len(kept) == top:
+                break
+    return tuple(kept)
+
+
+def _piles_up(nested: set[int], nests: list[set[int]]) -> bool:
+    """Authors often list "privacy" beside "location privacy", but three phrases within each other are too many."""
+    return len(nested) > 2 or any(len(nests[place]) > 1 or nests[place] & nested for place in nested)
+
+
+def _is_stump(keyphrase: Keyphrase, longer: Keyphrase) -> bool:
+    """Whether the text has it only as the start of the other, like "online health" in "online health forums"."""
+    starts = {span[:2] for span in longer.spans}
+    is_shorter = len(keyphrase.phrase) < len(longer.phrase)
+    return (
+        is_shorter
+        and keyphrase.score < _LIKELY
+        and bool(keyphrase.spans)
+        and all(span[:2] in starts for span in keyphrase.spans)
+    )
+
+
+@lru_cache(maxsize=1 << 17)
+def _shape(phrase: str) -> _Shape:
+    words = plain_words(phrase)
+    content = [word for word in words if word not in _LINKS] or words
+    stems = tuple(map(_stem, content))
+    is_acronym = len(words) == 1 and sum(map(str.isupper, phrase)) > 1
+    about_the_paper = _EMPTY.issuperset(stems) or (words[0] in _POINTERS and words[0] in phrase)
+    return _Shape(
+        stems=frozenset(stems),
+        letters=_stem("".join(words)),
+        initials=tuple("".join(word[0] for word in some) for some in (words, content) if len(some) > 1),
+        acronym=phrase.removesuffix("s").lower() if is_acronym else "",
+        empty=(about_the_paper and stems not in _REAL_TERMS and not is_acronym) or words[-1:] == ["s"],
+    )
+
+
+@lru_cache(maxsize=1 << 17)
+def _stem(word: str) -> str:
+    return stem(_BRITISH.sub(lambda match: "iz" if match[0] == "is" else "or", word))
+
+
+def _same(one: Keyphrase, other: Keyphrase) -> bool:
+    short, long = sorted((one, other), key=lambda keyphrase: len(keyphrase.phrase))
+    a, b = _shape(short.phrase), _shape(long.phrase)
+    if a.stems == b.stems or a.letters == b.letters or a.acronym in b.initials:
+        return True
+    if not a.acronym or not abbreviates(short.phrase, long.phrase):
+        return False
+    # The text has one in brackets, right after the other.
+    ends = {(field, end + len(" (")) for field, _, end in short.spans + long.spans}
+    return any(span[:2] in ends for span in short.spans + long.spans)
+
+
+def _merged(better: Keyphrase, variant: Keyphrase) -> Keyphrase:
+    return (
+        replace(better, evidence=(*better.evidence, f'also stands for "{variant.phrase}"'))
+        if better.evidence
+        else better
+    )
