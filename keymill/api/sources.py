@@ -47,7 +47,9 @@ class Source:
         self._encoding = encoding
         self._topics = topics or formats.Topics()
         # Standard input and pipes can be read only once.
-        self._streams = {path: formats.load(path) for path in self.files if not path.is_file()}
+        self._streams = {
+            path: formats.load(path) for path in self.files if str(path) == "-" or not (path.is_file() or path.is_dir())
+        }
 
     def __str__(self) -> str:
         return f"{self.names} {self.where}".strip()
@@ -76,17 +78,16 @@ class Source:
 
     def digest(self) -> str:
         """Changes whenever the records could. It costs a read of the files, but no parsing."""
-        digest = xxh3_128(msgspec.json.encode([self.where, self._encoding, self.held]))
+        digest = xxh3_128(msgspec.json.encode([self.where, self._encoding, repr(self._topics), self.held]))
         for path in self.files:
             data = self._load(path)
-            digest.update(repr((str(path), self._topics.of(str(path)), len(data))).encode())
+            digest.update(repr((str(path), len(data))).encode())
             digest.update(data)
         return digest.hexdigest()
 
     def _items(self) -> Iterator[Record | Problem]:
         for path in self.files:
-            name = str(path)
-            yield from formats.parse(name, self._load(path), encoding=self._encoding, topic=self._topics.of(name))
+            yield from formats.parse(str(path), self._load(path), encoding=self._encoding, topic=self._topics)
         yield from self.held
 
     def _load(self, path: Path) -> bytes:

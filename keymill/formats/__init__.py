@@ -1,5 +1,6 @@
 """Files to records. A format is one module with a `read` function, and one line in `FORMATS`."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
@@ -8,13 +9,13 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from keymill.errors import InputError
-from keymill.formats import files
-from keymill.formats.files import check_encoding, load
+from keymill.formats import archive, benchmark, files, limits
+from keymill.formats.files import check_encoding
 from keymill.formats.markup import collapse
 from keymill.formats.topics import Topics
 from keymill.records import Problem, Record
 
-__all__ = ["Topics", "check_encoding", "find_files", "load", "parse", "read"]
+__all__ = ["Topics", "check_encoding", "find_files", "load", "parse", "read", "split"]
 
 Reader = Callable[[str, str, str], Iterator[Record | Problem]]
 """Takes the source's name, its text, and a topic that (unless empty) replaces the records' own."""
@@ -39,7 +40,7 @@ FORMATS = (
     ),
     Format("plain", (".txt", ".text"), ""),
 )
-SUFFIXES = tuple(suffix for known in FORMATS for suffix in known.suffixes)
+SUFFIXES = tuple(suffix for known in FORMATS for suffix in known.suffixes) + (".zip",)
 
 _OPENING = 1 << 18
 _OTHER_EXPORT = r"(?m)^(?:TY  - |PMID- |FN .*\nVR \d|PT\tAU\t)|\A\s*(?:\[\s*\{|%PDF-|<\?xml)"
@@ -50,16 +51,31 @@ def find_files(paths: Iterable[str | PathLike[str]]) -> list[Path]:
     return files.find(paths, SUFFIXES)
 
 
-def parse(source: str, data: bytes, *, encoding: str | None = None, topic: str = "") -> Iterator[Record | Problem]:
-    """The entries of one file, in order. A file that gives none gives a problem that says why."""
-    source = files.printable_name(source)
-    try:
-        text = files.decode(files.unpack(data), encoding)
-        reader = _reader(source, text[:_OPENING])
-    except InputError as error:
-        yield Problem(source=source, message=str(error))
-    else:
-        yield from reader(source, text, collapse(topic))
+def load(path: Path) -> bytes:
+    """The bytes of a file as they are stored, of standard input for `-`, or of a benchmark's folder as an archive."""
+    is_benchmark = path != files.STANDARD_INPUT and os.path.isdir(path / files.DOCUMENTS)  # noqa: PTH112
+    return benchmark.load(path) if is_benchmark else files.load(path)
+
+
+def split(source: str, data: bytes) -> Iterator[archive.Member | Problem]:
+    """The readable files of a zip archive, named as in `all.zip/refs.bib`. Any other file stays whole."""
+    return archive.split(files.printable_name(source), data, SUFFIXES)
+
+
+def parse(
+    source: str, data: bytes, *, encoding: str | None = None, topic: str | Topics = ""
+) -> Iterator[Record | Problem]:
+    """The entries of one file or archive, in order. A file that gives none gives a problem that says why."""
+    for member in split(source, data):
+        if isinstance(member, Problem):
+            yield member
+            continue
+        its_topic = collapse(topic) if isinstance(topic, str) else topic.of(member.source)
+        try:
+            yield from map(_within_limit, _entries(*member, its_topic, encoding))
+        except (InputError, MemoryError) as error:
+            message = limits.OUT_OF_MEMORY if isinstance(error, MemoryError) else str(error)
+            yield Problem(source=member.source, message=message)
 
 
 def read(
@@ -73,7 +89,24 @@ def read(
         except InputError as error:
             yield Problem(source=files.printable_name(source), message=str(error).removeprefix(f"{source}: "))
         else:
-            yield from parse(source, data, encoding=encoding, topic=topics.of(source) if topics else "")
+            yield from parse(source, data, encoding=encoding, topic=topics or "")
+
+
+def _entries(source: str, data: bytes, topic: str, encoding: str | None) -> Iterator[Record | Problem]:
+    data = files.unpack(data)
+    if archive.is_zip(data):
+        return benchmark.read(source, archive.Archive(data), topic, encoding)
+    text = files.decode(data, encoding)
+    return _reader(source, text[:_OPENING])(source, text, topic)
+
+
+def _within_limit(item: Record | Problem) -> Record | Problem:
+    if isinstance(item, Record):
+        try:
+            limits.check_length(len(item.title) + len(item.abstract) + len(item.text))
+        except InputError as error:
+            return Problem(source=item.source, line=item.line, entry=item.id, message=str(error))
+    return item
 
 
 def _reader(source: str, opening: str) -> Reader:

@@ -1,20 +1,26 @@
 """Paths to bytes, and bytes to text."""
 
-import codecs
 import gzip
 import io
 import math
 import os
 import sys
+import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePath
+from typing import BinaryIO
 
 from keymill.errors import InputError, UsageError
+from keymill.formats import limits
 
 STANDARD_INPUT = Path("-")
-MAX_UNPACKED = 512 << 20
-"""Bytes that one gzip file may unpack to."""
+DOCUMENTS, KEYS = "docsutf8", "keys"
+"""The two folders of a benchmark."""
+_BLOCK = 1 << 20
+_SMALL = 32 << 20
+_ABOUT_A_FOLDER = ("readme", "license", "licence", "copying")
 
 
 def find(paths: Iterable[str | os.PathLike[str]], suffixes: tuple[str, ...]) -> list[Path]:
@@ -38,9 +44,20 @@ def load(path: Path) -> bytes:
     if path == STANDARD_INPUT and sys.stdin is None:
         raise InputError("-: standard input is closed; pipe a file into it, or name one")
     try:
-        return sys.stdin.buffer.read() if path == STANDARD_INPUT else path.read_bytes()
+        if path == STANDARD_INPUT:
+            return _read_stream(sys.stdin.buffer)
+        with path.open("rb") as stream:
+            limits.check_size(size := os.fstat(stream.fileno()).st_size)
+            return stream.read() if size else _read_stream(stream)
     except OSError as error:
         raise _unreadable(path, error) from error
+    except (InputError, MemoryError) as error:
+        raise InputError(f"{path}: {str(error) or limits.OUT_OF_MEMORY}") from None
+
+
+def is_readable(path: PurePath, suffixes: tuple[str, ...]) -> bool:
+    """Whether a file that was found in a folder or an archive is meant as input."""
+    return suffix(path) in suffixes and path.stem.lower() not in _ABOUT_A_FOLDER
 
 
 def suffix(path: PurePath) -> str:
@@ -53,21 +70,28 @@ def printable_name(source: str) -> str:
     return "".join(letter if letter.isprintable() or letter == "\xa0" else "\ufffd" for letter in source)
 
 
+def is_gzip(data: bytes) -> bool:
+    return data.startswith(b"\x1f\x8b")
+
+
 def unpack(data: bytes) -> bytes:
-    if not data.startswith(b"\x1f\x8b"):
+    """What a gzip file holds, or else the same bytes. Much is held only after it was counted."""
+    if not is_gzip(data):
         return data
-    unpacked = io.BytesIO()
-    try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            while block := stream.read(1 << 20):
-                if unpacked.tell() + len(block) > MAX_UNPACKED:
-                    raise InputError(
-                        f"the file unpacks to more than {MAX_UNPACKED >> 20} MiB; split it into smaller files"
-                    )
-                unpacked.write(block)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"the gzip file is damaged ({error}); copy or pack it again") from error
-    return unpacked.getvalue()
+    with _gzip_stream(data) as stream:
+        if len(opening := stream.read(_SMALL)) < _SMALL:
+            return opening
+        size = unpacked_size(data)
+        stream.seek(0)
+        return stream.read(size)
+
+
+def unpacked_size(data: bytes) -> int:
+    size = 0
+    with _gzip_stream(data) as stream:
+        while block := stream.read(_BLOCK):
+            limits.check_size(size := size + len(block), "unpacks to")
+    return size
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
@@ -104,27 +128,29 @@ def _decode_unknown(data: bytes) -> str:
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf, preemptive_behaviour=False
     )
     utf8 = next((match for match in matches if "utf_8" in match.could_be_from_charset), None)
-    text = utf8 or _decode_mixed(data) or matches.best()
+    text = utf8 or matches.best()
     if text is None:
         raise _not_text()
     return str(text)
 
 
-def _decode_mixed(data: bytes) -> str | None:
-    """The text of a file in which some lines are UTF-8 and others Windows-1252, as when exports are joined."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return None
-    lines, has_utf8 = [], False
-    for line in data.splitlines(keepends=True):
-        try:
-            lines.append(line.decode())
-            has_utf8 |= not line.isascii()
-        except UnicodeDecodeError:
-            try:
-                lines.append(line.decode("cp1252"))
-            except UnicodeDecodeError:
-                return None
-    return "".join(lines) if has_utf8 else None
+def _read_stream(stream: BinaryIO) -> bytes:
+    """A pipe does not tell its size, so a long one is counted on disk."""
+    with tempfile.SpooledTemporaryFile(_SMALL) as spool:
+        while block := stream.read(_BLOCK):
+            limits.check_size(spool.tell() + len(block))
+            spool.write(block)
+        spool.seek(0)
+        return spool.read()
+
+
+@contextmanager
+def _gzip_stream(data: bytes) -> Iterator[gzip.GzipFile]:
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            yield stream
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"the gzip file is damaged ({error}); copy or pack it again") from error
 
 
 def _not_text() -> InputError:
@@ -141,7 +167,7 @@ def _expand(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
     if not path.is_dir():
         path.stat()
         return [path]
-    if inside := [file for file in _walk(path, set()) if suffix(file) in suffixes]:
+    if inside := [file for file in _walk(path, set()) if file.is_dir() or is_readable(file, suffixes)]:
         return inside
     raise InputError(
         f"{path}: the folder has no file that ends in {', '.join(suffixes)} (with or without .gz); "
@@ -150,7 +176,10 @@ def _expand(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
 
 
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
-    """Symbolic links are followed, and a loop of them is left."""
+    """Symbolic links are followed, and a loop of them is left. A benchmark's folder counts as one file."""
+    if (folder / DOCUMENTS).is_dir():
+        yield folder
+        return
     visited.add(folder.resolve())
     for child in sorted(folder.iterdir()):
         if child.name.startswith("."):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from keymill.formats import limits
 from keymill.formats.markup import clean, clean_paragraphs
 from keymill.records import Problem, Record
 
@@ -13,11 +14,16 @@ MAX_ABSTRACT = 5000
 
 
 def read(source: str, text: str, topic: str) -> Iterator[Record | Problem]:
+    yield record(source, text, topic)
+
+
+def record(source: str, text: str, topic: str) -> Record:
+    limits.check_length(len(text))
     first, _, rest = text.strip().partition("\n")
     title, body = (clean(first), rest) if _is_title(first.strip(), rest) else ("", text)
     body = clean_paragraphs(body)
     is_abstract = len(body) <= MAX_ABSTRACT
-    yield Record(
+    return Record(
         id=PurePath(re.sub(r"(?i)\.gz$", "", source)).stem,
         title=title,
         abstract=body.replace("\n", " ") if is_abstract else "",

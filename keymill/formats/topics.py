@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 
 from keymill.errors import InputError
@@ -23,9 +24,14 @@ class Topics:
         self._default = collapse(default)
         self._rows = _read_table(file) if file else []
 
+    def __repr__(self) -> str:
+        return f"Topics({self._default!r}, {self._rows!r})"
+
     def of(self, source: str) -> str:
-        """The topic in the first row that names the source, or else the default."""
-        return next((topic for name, topic in self._rows if names_file(name, source)), self._default)
+        """The topic in the first row that names the source or its archive, or else the default."""
+        paths = {source, re.sub(r"(?i)(?<=\.zip)/.*", "", source)}
+        named = (topic for name, topic in self._rows if any(names_file(name, path) for path in paths))
+        return next(named, self._default)
 
 
 def _read_table(file: Path) -> list[tuple[str, str]]:

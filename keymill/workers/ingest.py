@@ -1,7 +1,7 @@
-"""Ingestion: files into a collection. A batch is one file."""
+"""Ingestion: files into a collection. A batch is one file, or one of an archive's files."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
 
@@ -38,14 +38,11 @@ def submit(
 ) -> int:
     """Copy the files into the database, one at a time, and queue their reading."""
     slices, problems = [], []
-    for file in files:
-        # Whole paths tell two files of one name apart, from whichever folder they are ingested.
-        source = "-" if str(file) == "-" else storable(os.path.abspath(file))  # noqa: PTH100
-        try:
-            data = formats.load(file)
-        except InputError as error:
-            problems.append(Problem(source=source, message=storable(str(error).removeprefix(f"{file}: "))))
+    for item in _load(files):
+        if isinstance(item, Problem):
+            problems.append(item)
             continue
+        source, data = item
         key = sha256(data).hexdigest()
         with database.transaction() as db:
             put_bytes(db, tables.uploads, key, data)
@@ -83,6 +80,16 @@ def give_up(database: Database, batch: Batch) -> Write:
 
 def conclude(db: Connection, job: jobs.Job) -> str | None:
     return None if any(job.counts[name] for name in _READ) else "no entry could be read"
+
+
+def _load(files: Sequence[Path]) -> Iterator[tuple[str, bytes] | Problem]:
+    for file in files:
+        # Whole paths tell two files of one name apart, from whichever folder they are ingested.
+        source = "-" if str(file) == "-" else storable(os.path.abspath(file))  # noqa: PTH100
+        try:
+            yield from formats.split(source, formats.load(file))
+        except InputError as error:
+            yield Problem(source=source, message=storable(str(error).removeprefix(f"{file}: ")))
 
 
 def _writer(batch: Batch, upload: Upload, arrivals: list[Arrival], problems: list[Problem]) -> Write:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from keymill.errors import InputError, UsageError
-from keymill.formats import Topics, files, find_files, load, parse, read
+from keymill.formats import Topics, files, find_files, limits, load, parse, read
 
 BIB = "@misc{a,\n title = {Café – “naïve” moss}\n}\n"
 TITLE = "Café – “naïve” moss"
@@ -62,9 +62,9 @@ def test_an_unreadable_file_is_one_problem(name, data, cause):
 
 
 def test_the_limit_on_unpacked_size(monkeypatch):
-    monkeypatch.setattr(files, "MAX_UNPACKED", 2 << 20)
-    (problem,) = parse("a.bib.gz", gzip.compress(b" " * (3 << 20)))
-    assert "more than 2 MiB" in problem.message
+    monkeypatch.setattr(limits, "MAX_FILE", 40 << 20)
+    (problem,) = parse("a.bib.gz", gzip.compress(b" " * (41 << 20), 1))
+    assert "more than 40 MiB" in problem.message
 
 
 @pytest.mark.parametrize(
@@ -124,12 +124,6 @@ def test_a_bad_row_of_topics_is_named(tmp_path):
 def test_importing_loads_nothing_heavy():
     code = "import sys, keymill.formats; print({'numpy', 'pylatexenc', 'charset_normalizer'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
-
-
-@pytest.mark.parametrize("title", ["Straße", "“Quoted”"])
-def test_lines_in_utf8_and_windows_1252_may_be_mixed(title):
-    data = f"@misc{{a, title={{{title}}}}}\n".encode() + "@misc{b, title={Café}}\n".encode("cp1252")
-    assert [record.title for record in parse("joined.bib", data)] == [title, "Café"]
 
 
 def test_an_empty_path_is_not_the_present_folder():
