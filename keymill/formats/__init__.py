@@ -32,6 +32,7 @@ _COMMENTS = r"(?>(?:\s++|%.*+)*)"
 _ENTRY = r"@[A-Za-z]++[ \t]*+[{(]"
 FORMATS = (
     Format("jsonl", (".jsonl", ".ndjson"), r'\A\s*+\{\s*+"'),
+    Format("ris", (".ris",), r"\A(?:.{0,200}\n){0,8}?\ufeff?TY  ?- "),
     # An entry after a short header, or three of them anywhere: a paper may quote one.
     Format(
         "bibtex",

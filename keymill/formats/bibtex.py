@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from keymill.formats import marks
 from keymill.formats.bibscan import Broken, Entry, scan
 from keymill.formats.latex import to_unicode
 from keymill.formats.markup import clean, collapse, without_controls
@@ -12,11 +13,15 @@ from keymill.records import Problem, Record
 
 _VENUES = ("journal", "journaltitle", "booktitle", "eventtitle", "school", "institution")
 _KEYWORDS = ("author_keywords", "author-keywords", "keywords", "keyword")
-_NOT_INHERITED = frozenset(["abstract", "doi", "crossref", "ids", *_KEYWORDS])
+_NOT_INHERITED = frozenset(["abstract", "doi", "crossref", "ids", marks.MARK, *_KEYWORDS])
 """They describe a volume as a whole, and none of the papers in it."""
 _PARTS = frozenset(["inproceedings", "incollection", "inbook", "conference", "inreference", "bookinbook"])
 _MAX_CROSSREFS = 4
 
+_NAME_PART = re.compile(
+    r'(?:^|,) ?(family|given|prefix|suffix) ?= ?([^,"]*)|"(family|given|prefix|suffix) ?= ?([^"]*)"'
+)
+_HEADING = re.compile(r"Abstract ?(?=[A-Z])(\w+)")
 _BRACE = re.compile(r"[{}]")
 _AND = re.compile(r" (?:and|AND) ")
 _GROUPED = re.compile(r"[{}]|[,;]|(?<= )(?:and|AND)(?= )")
@@ -34,13 +39,16 @@ def read(source: str, text: str, topic: str) -> Iterator[Record | Problem]:
         if isinstance(entry, Broken):
             message = f"{entry.reason}; the entry was skipped"
             yield Problem(source=source, line=entry.line, entry=collapse(entry.key), message=message)
-        else:
+        elif entry.kind != "xdata":  # It only holds fields for other entries.
             yield _record(entry, _with_inherited(entry, by_key), source, topic)
 
 
 def _with_inherited(entry: Entry, by_key: dict[str, Entry]) -> dict[str, str]:
-    """A copy of the entry's fields, with the gaps filled from the entries that `crossref` leads to."""
+    """A copy of the entry's fields, with the gaps filled from the entries that `xdata` and `crossref` lead to."""
     fields = entry.fields.copy()
+    for key in fields["xdata"].split(",") if "xdata" in fields else ():
+        if holder := by_key.get(key.strip().lower()):
+            fields = {name: value for name, value in holder.fields.items() if name not in _NOT_INHERITED} | fields
     child = entry
     for _ in range(_MAX_CROSSREFS):
         parent = by_key.get(child.fields["crossref"].strip().lower()) if "crossref" in child.fields else None
@@ -74,7 +82,7 @@ def _record(entry: Entry, fields: dict[str, str], source: str, topic: str) -> Re
     record = Record(
         id=entry.key or str(entry.line),
         title=title,
-        abstract=_plain(fields.pop("abstract", "")),
+        abstract=_abstract(fields, title),
         keywords=keywords,
         authors=_authors(fields.pop("author", "")),
         year=year,
@@ -92,6 +100,16 @@ def _record(entry: Entry, fields: dict[str, str], source: str, topic: str) -> Re
     return record
 
 
+def _abstract(fields: dict[str, str], title: str) -> str:
+    """Without the heading that ScienceDirect leaves in, unless the paper is about "Abstract Machines" or the like."""
+    abstract = _plain(fields.pop("abstract", ""))
+    heading = _HEADING.match(abstract)
+    if not heading or "sciencedirect.com" not in fields.get("url", ""):
+        return abstract
+    is_subject = heading[0].lower() + " " in f"{title} {abstract[heading.end() :]} ".lower()
+    return abstract if is_subject else abstract[heading.start(1) :]
+
+
 def _keep_repeats(fields: dict[str, str], repeats: list[tuple[str, str]]) -> None:
     """As in BibTeX, the first of two fields with one name counts. The others are kept, one to a line."""
     values: dict[str, list[str]] = {}
@@ -102,21 +120,32 @@ def _keep_repeats(fields: dict[str, str], repeats: list[tuple[str, str]]) -> Non
 
 
 def _take_keywords(fields: dict[str, str], repeats: list[tuple[str, str]]) -> tuple[str, ...]:
+    def written(name: str) -> list[str]:
+        values = [fields.get(name, ""), *(value for repeated, value in repeats if repeated == name)]
+        return [keyword for value in values for keyword in keywords_in(value)]
+
+    marked = distinct_keywords(written(marks.MARK)) if marks.MARK in fields else ()
+    if marks.MARK in fields:
+        del fields[marks.MARK]
+        fields.update(marks.as_fields(written(keyword_field(fields)), marked))
     name = next(filter(fields.get, _KEYWORDS), "")
     # Scopus fills `keywords` with index terms, whether or not the authors gave any.
     if not name or (name == "keywords" and fields.get("source") == "Scopus"):
         return ()
-    keywords = _keywords(fields.pop(name))
-    for repeated, value in repeats:
-        if repeated == name:
-            keywords += _keywords(value)
-    return distinct_keywords(keywords)
+    keywords = written(name)
+    del fields[name]
+    return distinct_keywords(marks.own_keywords(keywords, marked) if marked else keywords)
 
 
-def _keywords(value: str) -> list[str]:
+def keyword_field(fields: dict[str, str]) -> str:
+    """The field in which reference managers look for an entry's keywords."""
+    return "keyword" if fields.get("keyword") and not fields.get("keywords") else "keywords"
+
+
+def keywords_in(value: str) -> list[str]:
     if "{" not in value:
         return split_keywords(_plain(value))
-    hidden = _hide_separators(_unwrapped(value.strip()))
+    hidden = _hide_separators(unwrapped(value.strip()))
     return [keyword.translate(_SHOW) for keyword in split_keywords(_plain(hidden))]
 
 
@@ -125,7 +154,16 @@ def _authors(value: str) -> tuple[str, ...]:
         names = [name.translate(_SHOW) for name in _AND.split(_plain(_hide_separators(collapse(value))))]
     else:
         names = _AND.split(_plain(value))
+    if "=" in value:
+        names = list(map(_from_parts, names))
     return tuple(names[:-1] if names[-1] in ("", "others") else names)
+
+
+def _from_parts(name: str) -> str:
+    """biblatex's `family=Berg, given=Ann, prefix=van` is "van Berg, Ann"."""
+    parts = {key or quoted_key: (part or quoted).strip() for key, part, quoted_key, quoted in _NAME_PART.findall(name)}
+    family = f"{parts.get('prefix', '')} {parts.get('family', '')}".strip()
+    return ", ".join(filter(None, (family, parts.get("suffix"), parts.get("given")))) or name
 
 
 def _hide_separators(value: str) -> str:
@@ -139,7 +177,7 @@ def _hide_separators(value: str) -> str:
     return _GROUPED.sub(replacement, value)
 
 
-def _unwrapped(value: str) -> str:
+def unwrapped(value: str) -> str:
     """Web of Science puts a second pair of braces around whole values."""
     depth = 0
     for brace in _BRACE.finditer(value) if value.startswith("{") else ():
