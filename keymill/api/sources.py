@@ -34,11 +34,13 @@ class Source:
         where: str | None = None,
         encoding: str | None = None,
         topics: formats.Topics | None = None,
+        columns: str | formats.Columns | None = None,
         on_problem: OnProblem = warn,
     ) -> None:
+        self._columns = formats.parse_columns(columns)
         items = [sources] if isinstance(sources, str | os.PathLike | Record | Mapping) else list(sources)
         paths = [item for item in items if isinstance(item, str | os.PathLike)]
-        self.files = formats.find_files(paths) if paths else []
+        self.files = formats.find_files(paths, topics) if paths else []
         self.held = [as_record(item) for item in items if not isinstance(item, str | os.PathLike)]
         self.names = " ".join(map(str, paths)) or "the given records"
         self.where = where or ""
@@ -78,7 +80,9 @@ class Source:
 
     def digest(self) -> str:
         """Changes whenever the records could. It costs a read of the files, but no parsing."""
-        digest = xxh3_128(msgspec.json.encode([self.where, self._encoding, repr(self._topics), self.held]))
+        digest = xxh3_128(
+            msgspec.json.encode([self.where, self._encoding, self._columns, repr(self._topics), self.held])
+        )
         for path in self.files:
             data = self._load(path)
             digest.update(repr((str(path), len(data))).encode())
@@ -87,7 +91,9 @@ class Source:
 
     def _items(self) -> Iterator[Record | Problem]:
         for path in self.files:
-            yield from formats.parse(str(path), self._load(path), encoding=self._encoding, topic=self._topics)
+            yield from formats.parse(
+                str(path), self._load(path), encoding=self._encoding, topic=self._topics, columns=self._columns
+            )
         yield from self.held
 
     def _load(self, path: Path) -> bytes:
@@ -105,7 +111,11 @@ def as_record(item: RecordLike) -> Record:
 
 
 def read(
-    *paths: PathName, where: str | None = None, encoding: str | None = None, on_problem: OnProblem = warn
+    *paths: PathName,
+    where: str | None = None,
+    encoding: str | None = None,
+    columns: str | formats.Columns | None = None,
+    on_problem: OnProblem = warn,
 ) -> list[Record]:
     """The records of files and folders. Each unreadable entry goes to `on_problem`; by default it is a warning."""
-    return list(Source(paths, where=where, encoding=encoding, on_problem=on_problem).records())
+    return list(Source(paths, where=where, encoding=encoding, columns=columns, on_problem=on_problem).records())

@@ -49,6 +49,7 @@ def extract(
     output: options.Output = None,
     topics: options.TopicsFile = None,
     encoding: options.Encoding = None,
+    columns: options.Columns = None,
 ) -> None:
     """Give each record of some files its keyphrases."""
     from keymill.api.extractor import Extractor
@@ -67,7 +68,7 @@ def extract(
     )
     chosen_format = choose_format(format, output, list(options.ResultFormat))
     summary = Summary()
-    reading = {"encoding": encoding, "topics": Topics(file=topics), "on_problem": summary.problem}
+    reading = {"encoding": encoding, "columns": columns, "topics": Topics(file=topics), "on_problem": summary.problem}
     data, context = _sources(files, where, library, library_where, output, reading)
     recipe.check_library(explicit=bool(saved or context))
     extractor = Extractor.of(recipe, saved or context or data)
@@ -93,6 +94,7 @@ def score(
     output: options.Output = None,
     topics: options.TopicsFile = None,
     encoding: options.Encoding = None,
+    columns: options.Columns = None,
 ) -> None:
     """Measure how well methods find the keywords of records that have some."""
     from keymill.api.scoring import compare
@@ -109,7 +111,7 @@ def score(
     )
     chosen_format = choose_format(format, output, list(options.ReportFormat))
     summary = Summary()
-    reading = {"encoding": encoding, "topics": Topics(file=topics), "on_problem": summary.problem}
+    reading = {"encoding": encoding, "columns": columns, "topics": Topics(file=topics), "on_problem": summary.problem}
     data, context = _sources(files, where, library, library_where, output, reading)
     write_report(compare(recipes, data, context, processes or _cores()), chosen_format, output)
     raise typer.Exit(summary.exit_status)

@@ -27,6 +27,7 @@ def fit(
     where: options.Where = None,
     topics: options.TopicsFile = None,
     encoding: options.Encoding = None,
+    columns: options.Columns = None,
     detach: options.Detach = False,
 ) -> None:
     """Fit a method to a library, and save it for --model."""
@@ -34,7 +35,7 @@ def fit(
     from keymill.api.sources import Source
 
     recipe = options.recipe(method, settings)
-    if collection and not (library or where or topics or encoding or (detach and output)):
+    if collection and not (library or where or topics or encoding or columns or (detach and output)):
         from keymill.workers.client import Client
 
         refuse_overwriting(output)
@@ -47,7 +48,9 @@ def fit(
     if collection or detach or not (library and output):
         raise UsageError("write `keymill fit FILE... --output MODEL`, or `keymill fit --collection SELECTION`")
     summary = Summary()
-    source = Source(library, where=where, encoding=encoding, topics=Topics(file=topics), on_problem=summary.problem)
+    source = Source(
+        library, where=where, encoding=encoding, columns=columns, topics=Topics(file=topics), on_problem=summary.problem
+    )
     refuse_overwriting(output, source.files)
     Extractor.of(recipe, source).save(output)
     say(f"Saved {recipe.label}; use it with `keymill extract FILE --model {output}`.")

@@ -38,6 +38,9 @@ ReportAs = Annotated[ReportFormat | None, Option("--format", "-f", case_sensitiv
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The files' encoding, if not UTF-8, UTF-16 or Windows-1252.")
 ]
+Columns = Annotated[
+    str | None, Option(metavar="PART=NAME,...", help="A table's columns or JSON's keys, as in abstract=Summary.")
+]
 Topic = Annotated[str, Option("--topic", metavar="T", help="The topic of all records read.", show_default=False)]
 TopicsFile = Annotated[
     Path | None, Option("--topics", metavar="FILE", help="Two columns: source files and their topics.")

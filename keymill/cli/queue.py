@@ -42,11 +42,12 @@ def ingest(
     topic: options.Topic = "",
     topics: options.TopicsFile = None,
     encoding: options.Encoding = None,
+    columns: options.Columns = None,
     detach: options.Detach = False,
 ) -> None:
     """Queue the reading of bibliographies into a collection."""
     client = _client()
-    job = client.ingest(paths, collection, topic=topic, topics=topics, encoding=encoding)
+    job = client.ingest(paths, collection, topic=topic, topics=topics, encoding=encoding, columns=columns)
     print(job.id, flush=True)
     raise typer.Exit(watching.detach(client, job) if detach else watching.follow(client, job).exit_status)
 

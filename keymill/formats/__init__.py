@@ -10,28 +10,33 @@ from typing import NamedTuple
 
 from keymill.errors import InputError
 from keymill.formats import archive, benchmark, files, limits
+from keymill.formats.columns import Columns, parse_columns
 from keymill.formats.files import check_encoding
 from keymill.formats.markup import collapse
 from keymill.formats.topics import Topics
 from keymill.records import Problem, Record
 
-__all__ = ["Topics", "check_encoding", "find_files", "load", "parse", "read", "split"]
-
-Reader = Callable[[str, str, str], Iterator[Record | Problem]]
-"""Takes the source's name, its text, and a topic that (unless empty) replaces the records' own."""
+__all__ = ["Columns", "Topics", "check_encoding", "find_files", "load", "parse", "parse_columns", "read", "split"]
 
 
 class Format(NamedTuple):
     module: str
+    """Its `read` takes the source's name, its text, and a topic that (unless empty) replaces the records' own."""
     suffixes: tuple[str, ...]
     signature: str
     """A pattern that the opening of such a file has, for when its name does not tell."""
+    has_columns: bool = False
+    """Whether its `read` takes the user's names for columns, as a fourth argument."""
 
 
 _COMMENTS = r"(?>(?:\s++|%.*+)*)"
 _ENTRY = r"@[A-Za-z]++[ \t]*+[{(]"
+_TABLE = Format("delimited", (".csv", ".tsv", ".tab"), r'\A"?sep=."?\s', has_columns=True)
 FORMATS = (
-    Format("jsonl", (".jsonl", ".ndjson"), r'\A\s*+\{\s*+"'),
+    Format("jsondoc", (".json", ".jsonl", ".ndjson"), r'\A\s*+(?:\[\s*+)?\{\s*+"', has_columns=True),
+    Format("pubmed", (".nbib", ".medline"), r"\A\s*+(?:PMID|PMC )- "),
+    Format("wos", (".ciw", ".isi"), r"\A\s*+(?:FN .*\s++VR \d|PT [A-Z]\s*\n[A-Z]{2} )"),
+    _TABLE,
     Format("ris", (".ris",), r"\A(?:.{0,200}\n){0,8}?\ufeff?TY  ?- "),
     # An entry after a short header, or three of them anywhere: a paper may quote one.
     Format(
@@ -41,15 +46,24 @@ FORMATS = (
     ),
     Format("plain", (".txt", ".text"), ""),
 )
-SUFFIXES = tuple(suffix for known in FORMATS for suffix in known.suffixes) + (".zip",)
+SUFFIXES = (*(suffix for known in FORMATS for suffix in known.suffixes), ".pdf", ".xlsx", ".xlsm", ".zip")
 
 _OPENING = 1 << 18
-_OTHER_EXPORT = r"(?m)^(?:TY  - |PMID- |FN .*\nVR \d|PT\tAU\t)|\A\s*(?:\[\s*\{|%PDF-|<\?xml)"
+_OTHER_EXPORT = r"(?m)^TY  - |\A\s*(?:<\?xml|\{\\rtf|%0 )"
+_IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0{4}", re.DOTALL)
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_UNKNOWN = (
+    "the file is in a format that keymill does not read; "
+    "save it as BibTeX, RIS, CSV, xlsx or JSON, or one paper as PDF or plain text (.txt)"
+)
 
 
-def find_files(paths: Iterable[str | PathLike[str]]) -> list[Path]:
+def find_files(paths: Iterable[str | PathLike[str]], topics: Topics | None = None) -> list[Path]:
     """The files that the paths name, each once. Folders give their files of known formats; `-` stays."""
-    return files.find(paths, SUFFIXES)
+    found = files.find(paths, SUFFIXES)
+    if topics and topics.file:  # The table of topics often lies in the folder that it describes.
+        return [path for path in found if path.resolve() != topics.file.resolve()] or found
+    return found
 
 
 def load(path: Path) -> bytes:
@@ -64,41 +78,78 @@ def split(source: str, data: bytes) -> Iterator[archive.Member | Problem]:
 
 
 def parse(
-    source: str, data: bytes, *, encoding: str | None = None, topic: str | Topics = ""
+    source: str,
+    data: bytes,
+    *,
+    encoding: str | None = None,
+    topic: str | Topics = "",
+    columns: str | Columns | None = None,
 ) -> Iterator[Record | Problem]:
     """The entries of one file or archive, in order. A file that gives none gives a problem that says why."""
+    named = parse_columns(columns)
     for member in split(source, data):
         if isinstance(member, Problem):
             yield member
             continue
         its_topic = collapse(topic) if isinstance(topic, str) else topic.of(member.source)
         try:
-            yield from map(_within_limit, _entries(*member, its_topic, encoding))
+            yield from map(_within_limit, _entries(*member, its_topic, encoding, named))
         except (InputError, MemoryError) as error:
             message = limits.OUT_OF_MEMORY if isinstance(error, MemoryError) else str(error)
             yield Problem(source=member.source, message=message)
 
 
 def read(
-    paths: Iterable[str | PathLike[str]], *, encoding: str | None = None, topics: Topics | None = None
+    paths: Iterable[str | PathLike[str]],
+    *,
+    encoding: str | None = None,
+    topics: Topics | None = None,
+    columns: str | Columns | None = None,
 ) -> Iterator[Record | Problem]:
     """The entries of files and folders, in order. Every path is checked before the first is read."""
-    for path in find_files(paths):
+    for path in find_files(paths, topics):
         source = str(path)
         try:
             data = load(path)
         except InputError as error:
             yield Problem(source=files.printable_name(source), message=str(error).removeprefix(f"{source}: "))
         else:
-            yield from parse(source, data, encoding=encoding, topic=topics or "")
+            yield from parse(source, data, encoding=encoding, topic=topics or "", columns=columns)
 
 
-def _entries(source: str, data: bytes, topic: str, encoding: str | None) -> Iterator[Record | Problem]:
+def _entries(
+    source: str, data: bytes, topic: str, encoding: str | None, columns: Columns
+) -> Iterator[Record | Problem]:
+    """Binary formats are told by their content."""
     data = files.unpack(data)
     if archive.is_zip(data):
-        return benchmark.read(source, archive.Archive(data), topic, encoding)
+        return _packed_entries(source, data, topic, encoding, columns)
+    if data.startswith(b"%PDF-") or (files.suffix(PurePath(source)) == ".pdf" and b"%PDF-" in data[:1024]):
+        from keymill.formats import pdf
+
+        return pdf.read(source, data, topic)
+    if _IMAGE.match(data):
+        raise InputError("the file is an image, not text; run text recognition (OCR) on it, and give keymill the text")
+    if data.startswith(_OLD_OFFICE):
+        raise InputError("the file is in an old Office format or has a password; save it as xlsx, CSV or plain text")
     text = files.decode(data, encoding)
-    return _reader(source, text[:_OPENING])(source, text, topic)
+    chosen = _format(source, text[:_OPENING], columns)
+    reader: Callable[..., Iterator[Record | Problem]] = import_module(f"{__name__}.{chosen.module}").read
+    return reader(source, text, topic, columns) if chosen.has_columns else reader(source, text, topic)
+
+
+def _packed_entries(
+    source: str, data: bytes, topic: str, encoding: str | None, columns: Columns
+) -> Iterator[Record | Problem]:
+    packed = archive.Archive(data)
+    if any(path.match("xl/workbook*.xml") for path in packed.paths):
+        from keymill.formats import xlsx
+
+        limits.check_size(packed.size, "unpacks to")
+        return xlsx.read(source, data, topic, columns)
+    if packed.is_document or not any(path.parent.name == files.DOCUMENTS for path in packed.paths):
+        raise InputError(_UNKNOWN)
+    return benchmark.read(source, packed, topic, encoding)
 
 
 def _within_limit(item: Record | Problem) -> Record | Problem:
@@ -110,16 +161,18 @@ def _within_limit(item: Record | Problem) -> Record | Problem:
     return item
 
 
-def _reader(source: str, opening: str) -> Reader:
+def _format(source: str, opening: str, columns: Columns) -> Format:
     """The suffix decides, unless it is unknown or says only "text": then the content does."""
     suffix = files.suffix(PurePath(source))
-    chosen = next((known for known in FORMATS if suffix in known.suffixes and known.signature), None)
-    if chosen is None:
-        chosen = next(known for known in FORMATS if re.search(known.signature, opening))
-        if not chosen.signature and (suffix not in ("", *chosen.suffixes) or re.search(_OTHER_EXPORT, opening)):
-            raise InputError(
-                "the file is in a format that keymill does not read; "
-                "save it as BibTeX (.bib), JSON Lines (.jsonl) or one paper's plain text (.txt)"
-            )
-    reader: Reader = import_module(f"{__name__}.{chosen.module}").read
-    return reader
+    if named := next((known for known in FORMATS if suffix in known.suffixes and known.signature), None):
+        return named
+    chosen = next(known for known in FORMATS if re.search(known.signature, opening))
+    if chosen.signature:
+        return chosen
+    from keymill.formats import delimited
+
+    if delimited.has_header(opening, columns):
+        return _TABLE
+    if suffix not in ("", *chosen.suffixes) or re.search(_OTHER_EXPORT, opening):
+        raise InputError(_UNKNOWN)
+    return chosen

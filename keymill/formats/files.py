@@ -182,7 +182,7 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
         return
     visited.add(folder.resolve())
     for child in sorted(folder.iterdir()):
-        if child.name.startswith("."):
+        if child.name.startswith((".", "~$")):
             continue
         if child.is_file():
             yield child

@@ -22,6 +22,7 @@ class Topics:
 
     def __init__(self, default: str = "", file: Path | None = None) -> None:
         self._default = collapse(default)
+        self.file = file
         self._rows = _read_table(file) if file else []
 
     def __repr__(self) -> str:

@@ -58,6 +58,7 @@ class Client:
         topic: str = "",
         topics: StrPath | None = None,
         encoding: str | None = None,
+        columns: str | Mapping[str, str] | None = None,
     ) -> Job:
         """Add files or folders to a collection. `topics` is a file that gives each source file a topic."""
         from keymill import formats
@@ -69,12 +70,13 @@ class Client:
                 f'and not "{NO_LIBRARY}"'
             )
         formats.check_encoding(encoding or "utf-8")
+        named = formats.parse_columns(columns)
         topic_of = formats.Topics(topic, Path(topics) if topics else None)
-        files = formats.find_files([paths] if isinstance(paths, str | PathLike) else paths)
+        files = formats.find_files([paths] if isinstance(paths, str | PathLike) else paths, topic_of)
         if not files:
             raise InputError("there is no file to ingest; name a bibliography, or a folder that holds some")
         self._broker.ping()
-        return self._announce(ingest.submit(self._database, files, collection, topic_of, encoding))
+        return self._announce(ingest.submit(self._database, files, collection, topic_of, encoding, named))
 
     def submit(
         self,

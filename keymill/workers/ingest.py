@@ -31,10 +31,16 @@ class Upload(Struct, frozen=True):
     source: str
     topic: str
     encoding: str | None
+    columns: dict[str, str] = {}
 
 
 def submit(
-    database: Database, files: Sequence[Path], collection: str, topics: formats.Topics, encoding: str | None
+    database: Database,
+    files: Sequence[Path],
+    collection: str,
+    topics: formats.Topics,
+    encoding: str | None,
+    columns: formats.Columns | None = None,
 ) -> int:
     """Copy the files into the database, one at a time, and queue their reading."""
     slices, problems = [], []
@@ -47,7 +53,7 @@ def submit(
         with database.transaction() as db:
             put_bytes(db, tables.uploads, key, data)
             source_id, topic = collections.add_source(db, collection, source, storable(topics.of(source)))
-        slices.append(jobs.Slice(len(data), spec=Upload(key, source_id, source, topic, encoding)))
+        slices.append(jobs.Slice(len(data), spec=Upload(key, source_id, source, topic, encoding, dict(columns or {}))))
     if not slices:
         raise InputError("\n".join(map(str, problems)))
 
@@ -64,7 +70,9 @@ def work(database: Database, batch: Batch) -> Write:
     with database.transaction() as db:
         data = get_bytes(db, tables.uploads, upload.key)
     arrivals, problems = [], []
-    for item in formats.parse(upload.source, data, encoding=upload.encoding, topic=upload.topic):
+    for item in formats.parse(
+        upload.source, data, encoding=upload.encoding, topic=upload.topic, columns=upload.columns
+    ):
         if isinstance(item, Problem):
             problems.append(item)
         else:

@@ -50,8 +50,9 @@ def test_a_given_encoding():
         ("a.txt", b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 9, "not text"),
         ("a.txt", BIB.encode("utf-16-le"), "--encoding"),
         ("a.bib.gz", gzip.compress(BIB.encode())[:-9], "damaged"),
-        ("a.csv", b"title,abstract\nA,B\n", "does not read"),
-        ("a.txt", b"TY  - JOUR\nTI  - Moss\nER  -\n", "does not read"),
+        ("a.rtf", b"{\\rtf1 Moss}", "does not read"),
+        ("a.txt", b"<?xml version='1.0'?><records/>", "does not read"),
+        ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(99), "old Office format"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
