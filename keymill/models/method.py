@@ -1,10 +1,10 @@
 """What a method is."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
-from msgspec import Struct, json
+from msgspec import Meta, Struct, json
 
 from keymill.records import Keyphrase, Record
 from keymill.text.arrays import Floats, Ints
@@ -49,6 +49,8 @@ class Method(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Whether each part of a hyphenated word is a token of its own."""
     spare_phrases: ClassVar[int] = 0
     """How many phrases `select` usually leaves out."""
+
+    tagger: Annotated[str, Meta(description="A spaCy pipeline to tag with, such as en_core_web_sm.")] = ""
 
     @classmethod
     def summary(cls) -> str:

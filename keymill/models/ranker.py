@@ -12,8 +12,12 @@ from keymill.models.recipe import Recipe
 from keymill.records import Keyphrase, Record, Result, Span
 from keymill.text.arrays import Ints, best_first, places
 from keymill.text.batch import Batch, in_batches
+from keymill.text.languages import unsupported_script
+from keymill.text.spacy_tags import pipeline
 from keymill.text.spelling import describe
 from keymill.text.terms import Terms
+
+_NO_WORDS = "keymill cannot split Chinese and other Asian scripts into words"
 
 
 class Ranker:
@@ -25,9 +29,12 @@ class Ranker:
         kind = self._method.learned
         self._learned = kind and unpack(fitted or recipe.fit([]), kind)
         self._terms = Terms(recipe.block, recipe.vocabulary)
+        if self._method.tagger:
+            pipeline(self._method.tagger)  # A missing one is no record's fault, so it is reported now.
 
     def rank(self, records: Iterable[Record]) -> list[Result]:
-        batches = (Batch(some, self._method.splits_compounds, self._terms) for some in in_batches(records))
+        method = self._method
+        batches = (Batch(some, method.splits_compounds, self._terms, method.tagger) for some in in_batches(records))
         return [result for batch in batches for result in self._rank_batch(batch)]
 
     def _rank_batch(self, batch: Batch) -> Iterator[Result]:
@@ -84,4 +91,8 @@ def _result(record: Record, keyphrases: tuple[Keyphrase, ...]) -> Result:
     if not has_body and not record.title.strip():
         return Result(record.id, record.title, "failed", (), "the record has no title, abstract or text")
     message = "" if keyphrases else "no phrase of the text qualifies as a keyphrase"
+    if unsupported_script(record.abstract or record.text or record.title):
+        message = f"{_NO_WORDS}, so only the rest was ranked"
+        if not keyphrases:
+            return Result(record.id, record.title, "failed", (), _NO_WORDS)
     return Result(record.id, record.title, "ok" if has_body else "title-only", keyphrases, message)

@@ -4,13 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from keymill.records import Field, Record
 from keymill.text.arrays import Flags, Ints, Keys, offsets, owners, run_starts, shifted
+from keymill.text.languages import language_of
 from keymill.text.notices import without_notices
-from keymill.text.tags import Tag, is_word, tag_in_context
+from keymill.text.spacy_tags import retagged
+from keymill.text.tags import Tag, is_content, is_noun, is_word, tag_in_context
 from keymill.text.terms import Terms
-from keymill.text.tokens import Case, tokenize
+from keymill.text.tokens import Case, Tokens, tokenize
 
 FIELDS: tuple[Field, ...] = ("title", "abstract", "text")
 _BATCH_CHARACTERS = 400_000
@@ -19,14 +22,17 @@ _BATCH_RECORDS = 1000
 
 
 class Batch:
-    def __init__(self, records: Sequence[Record], split_compounds: bool = False, terms: Terms | None = None) -> None:
+    def __init__(
+        self, records: Sequence[Record], split_compounds: bool = False, terms: Terms | None = None, tagger: str = ""
+    ) -> None:
+        """`tagger` names a spaCy pipeline to use in place of the built-in tags."""
         self.records = records
         self.terms = terms or Terms()
         parts = [part for record in records for part in _parts(record)]
         self.text = " ".join(parts)
         """All fields of all records, with a space between them."""
         self.part_start = offsets(np.fromiter(map(len, parts), np.int64, len(parts)) + 1)
-        tokens = tokenize(self.text, split_compounds)
+        tokens, self.languages = _tokenize(self.text, self.part_start[:: len(FIELDS)], split_compounds)
 
         # The dot of "E. coli" ends no sentence and splits no phrase.
         initial = (tokens.end - tokens.start == 1) & (tokens.case == Case.CAPITALISED)
@@ -53,6 +59,8 @@ class Batch:
         self.word_tag: Ints = tags[kept]
         """The tag that the word has on its own."""
         self.tag: Ints = tag_in_context(self.word_tag, tokens.verb_too[kept], self.opens_field)
+        if tagger:
+            self.tag = retagged(tagger, parts, self.part_start, self.end, self.tag)
 
     def __len__(self) -> int:
         return len(self.records)
@@ -75,6 +83,37 @@ class Batch:
         """Whether a phrase may run from the token before into this one."""
         word = is_word(self.tag)
         return word & shifted(word, -1, False) & ~self.opens_field
+
+    @cached_property
+    def links(self) -> Flags:
+        """Words such as the French "de", between two nouns that they join into one term."""
+        foreign = np.array(list(map(bool, self.languages)), bool)[self.doc]
+        noun = is_noun(self.tag)
+        between = shifted(noun, -1, False) & self.joins & shifted(noun & self.joins, 1, False)
+        links: Flags = foreign & (self.tag == Tag.OF) & between
+        return links
+
+
+def _tokenize(text: str, starts: Ints, split_compounds: bool) -> tuple[Tokens, list[str]]:
+    """The tokens, and each record's language. Only a record with few English words is looked at twice."""
+    tokens = tokenize(text, split_compounds)
+    bounds = np.searchsorted(tokens.start, starts)
+    word = is_word(tokens.tag)
+    words, stop_words, familiar = (
+        np.diff(offsets((word & flags).view(np.int8))[bounds])
+        for flags in (word, ~is_content(tokens.tag), tokens.familiar)
+    )
+    languages, again = [""] * len(words), []
+    for doc in np.flatnonzero((stop_words < 0.25 * words) | (familiar < 0.7 * words)).tolist():
+        start, own = starts[doc], text[starts[doc] : starts[doc + 1]]
+        if language := language_of(own):
+            languages[doc] = language
+            some = tokenize(own, split_compounds, language)
+            again.append(replace(some, start=some.start + start, end=some.end + start))
+    if again:
+        kept = np.repeat([not language for language in languages], np.diff(bounds))
+        tokens = Tokens.merged([tokens[kept], *again])
+    return tokens, languages
 
 
 def _parts(record: Record) -> tuple[str, str, str]:

@@ -105,12 +105,13 @@ class Candidates(Struct, frozen=True):
 
 def noun_phrases(batch: Batch, max_words: int) -> Mentions:
     """Longest runs of adjectives followed by nouns. A run of more than `max_words` keeps its last words."""
-    nominal, noun = is_nominal(batch.tag), is_noun(batch.tag)
+    nominal, noun = is_nominal(batch.tag) | batch.links, is_noun(batch.tag) | batch.links
     continues = nominal & batch.joins & shifted(nominal, -1, False) & (noun | ~shifted(noun, -1, False))
     start = np.flatnonzero(nominal & ~continues)
     last = np.flatnonzero(nominal & ~shifted(continues, 1, False))
     start, last = start[noun[last]], last[noun[last]]
     start = np.maximum(start, last + 1 - max_words)
+    start += batch.links[start]
     return Mentions.at(batch, start, last + 1 - start)
 
 

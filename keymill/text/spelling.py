@@ -18,6 +18,15 @@ _ORDINARY_ENDING = re.compile(
 )
 
 
+_NAME = re.compile(
+    "amazon|android|arabic|arctic|brazil|byzantine|chicago|chile|china|english|french|german|hamming|japan|java|"
+    "neolithic|pacific|python|texas|toronto|turkey|twitter|wales"
+)
+"""In papers these are names, though the lexicon knows them in lower case too."""
+_ACTIVITY = re.compile(r"\b[A-Z][a-z]{3,}(ing|ogy|ysis)$")
+"""A phrase that ends so is a term and no name, even if the text gives it capitals: "Vehicle Routing"."""
+
+
 def describe(batch: Batch, candidates: Candidates, chosen: Ints) -> tuple[list[str], list[tuple[Span, ...]]]:
     """The spelling and the spans of the chosen candidates; for -1, none."""
     by_candidate = Lists.of(candidates.of_mention, np.arange(len(candidates.of_mention)), len(candidates))
@@ -59,6 +68,9 @@ def _spell(batch: Batch, mentions: Mentions, owner: Ints) -> list[str]:
         sum_by(phrase, sure & (batch.case[token] == case), len(phrases)) for case in (Case.CAPITALISED, Case.LOWER)
     )
     recased = doubtful[token] & ((capitals == 0) | (others > 0))[phrase]
+    for row in np.flatnonzero(capitals).tolist():
+        if _ACTIVITY.search(phrases[row]) and not batch.languages[batch.doc[best.start[row]]]:
+            phrases[row] = without_title_case(phrases[row])
     token, phrase = token[recased], phrase[recased]
     model = _running_mentions(batch, token, doubtful)
     columns = phrase, batch.start[token], batch.end[token], pick(batch.start, model), pick(batch.end, model)
@@ -79,6 +91,8 @@ def doubtful_case(batch: Batch) -> Flags:
     placed = batch.opens_sentence | after_colon | (title_word & title_case[batch.doc])
     placed |= shifted(placed, -1, False) & (batch.glue > 0)
     doubtful: Flags = (capital & placed & (batch.case != Case.UPPER)) | (title_word & shouted[batch.doc])
+    german = np.array([language == "german" for language in batch.languages], bool)
+    doubtful &= ~(german[batch.doc] & is_noun(batch.tag) & capital)
     return doubtful
 
 
@@ -107,16 +121,18 @@ def _recased(word: str, model: str) -> str:
 
 
 def without_title_case(keyword: str) -> str:
-    """A keyword from a list, as running text would spell it."""
+    """A keyword from a list, as running text would spell it. One that starts in lower case is taken to be so."""
     if keyword.isupper() and (" " in keyword or (len(keyword) > 4 and keyword.lower() in lexicon())):
         keyword = keyword.lower()
-    return " ".join(_recased(word, "") for word in keyword.split()) if keyword[:1].isupper() else keyword
+    return " ".join(_recased(word, "") for word in keyword.split(" ")) if keyword[:1].isupper() else keyword
 
 
 def _usual_case(word: str) -> str:
     lower, known = word.lower(), lexicon()
     if word[1:] != lower[1:] or len(word) == 1:
         return word
+    if _NAME.fullmatch(lower):
+        return word.capitalize()
     if lower in known or lower.removesuffix("s") in known:
         return lower
     if word.capitalize() in known:

@@ -108,7 +108,9 @@ _ENDINGS = (
     (("ss", "us", "is"), Tag.NOUN),
     (("s",), Tag.PLURAL),
 )
-_NOT_A_TERM = re.compile(r"://|^www\.|@|^10\.\d+/|^\d+(-\d+)+$|[\u2e80-\u9fff\uac00-\ud7af\u0e00-\u0e7f]")
+UNSPACED = re.compile("[\u0900-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af]")
+"""Chinese, Japanese, Korean, and the scripts of South and South-East Asia."""
+_NOT_A_TERM = re.compile(r"://|^www\.|@|^10\.\d+/|^\d+(-\d+)+$|" + UNSPACED.pattern)
 _NUMBER = re.compile(r"[\d.,/–-]+(s|st|nd|rd|th|x|-?fold)?\+?")
 _CONTRACTION = re.compile(r"(n['’]t|['’](re|ve|ll|d)|^(it|let|that|there|what)['’]s)$")
 LONGEST_WORD = 80

@@ -7,12 +7,14 @@ else is array indexing, which is why a batch costs little more than `str.split`.
 import re
 import threading
 from array import array
+from collections.abc import Iterable
 from enum import IntEnum
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from keymill.text.arrays import Array, Flags, Ints, Keys, offsets, ranges
+from keymill.text.languages import ELISION, tag_foreign
 from keymill.text.stems import word_key
 from keymill.text.tags import Tag, lexicon, may_be_verb, tag_word
 
@@ -76,11 +78,20 @@ class Tokens(Struct, frozen=True):
     ending: Ints
     """The place of the word's ending in `_ENDINGS`, from 1; or 0."""
 
+    def __getitem__(self, rows: Ints | Flags) -> "Tokens":
+        return Tokens(*(column[rows] for column in structs.astuple(self)))
+
+    @classmethod
+    def merged(cls, parts: Iterable["Tokens"]) -> "Tokens":
+        tokens = cls(*map(np.concatenate, zip(*map(structs.astuple, parts), strict=True)))
+        return tokens[np.argsort(tokens.start, kind="stable")]
+
 
 class _Memory(dict[str, int]):
     """Numbers the pieces of text that it is asked for, and keeps what is known about their tokens."""
 
-    def __init__(self, split_compounds: bool) -> None:
+    def __init__(self, split_compounds: bool, language: str) -> None:
+        self.language = language
         self.split_compounds = split_compounds
         self.first_token = array("i", [0])
         self.length = array("i")
@@ -104,8 +115,11 @@ class _Memory(dict[str, int]):
         return number
 
     def _add(self, word: str, start: int) -> None:
+        if self.language and (elided := ELISION.match(word)):
+            self.tokens.extend((start, start + elided.end(), self._word(elided[0])))
+            word, start = word[elided.end() :], start + elided.end()
         parts = _HYPHEN.split(word) if self.split_compounds and not word.isalpha() else ()
-        if len(parts) < 2 or (tag := tag_word(word)) <= Tag.NUMBER:
+        if len(parts) < 2 or (tag := self._tag(word)) <= Tag.NUMBER:
             self.tokens.extend((start, start + len(word), self._word(word)))
             return
         for before, part in zip(["", *parts], parts, strict=False):
@@ -117,10 +131,13 @@ class _Memory(dict[str, int]):
 
     def _word(self, word: str) -> int:
         if (number := self.words.get(word)) is None:
-            tag = tag_word(word)
-            verb_too = tag >= Tag.ADJECTIVE and may_be_verb(word)
+            tag = self._tag(word)
+            verb_too = not self.language and tag >= Tag.ADJECTIVE and may_be_verb(word)
             number = self.words[word] = self._describe(word, tag, Glue.NONE, verb_too)
         return number
+
+    def _tag(self, word: str) -> Tag:
+        return tag_foreign(word, self.language) if self.language else tag_word(word)
 
     def _describe(self, word: str, tag: Tag, glue: Glue, verb_too: bool) -> int:
         self.hashes.extend(word_key(word))
@@ -164,16 +181,16 @@ def case_of(word: str) -> Case:
     return Case.CAPITALISED if all(part[1:] == part[1:].lower() for part in word.split("-")) else Case.MIXED
 
 
-_memories: dict[bool, _Memory] = {}
+_memories: dict[tuple[bool, str], _Memory] = {}
 _lock = threading.Lock()
 
 
-def tokenize(text: str, split_compounds: bool = False) -> Tokens:
+def tokenize(text: str, split_compounds: bool = False, language: str = "") -> Tokens:
     """With `split_compounds`, each part of a hyphenated word is a token, and has the whole word's tag."""
     with _lock:
         # An interrupt can leave a memory's columns uneven, so it is kept only after a clean finish.
-        memory = _memories.pop(split_compounds, None) or _Memory(split_compounds)
+        memory = _memories.pop((split_compounds, language), None) or _Memory(split_compounds, language)
         tokens = memory.tokenize(text)
         if len(memory) < _MOST_PIECES:
-            _memories[split_compounds] = memory
+            _memories[split_compounds, language] = memory
         return tokens

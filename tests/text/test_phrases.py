@@ -6,8 +6,8 @@ import keymill
 from keymill.text.terms import phrase_keys
 
 
-def phrases(abstract="", title=""):
-    (result,) = keymill.extract([{"title": title, "abstract": abstract}], "positionrank", top=100)
+def phrases(abstract="", title="", method="positionrank"):
+    (result,) = keymill.extract([{"title": title, "abstract": abstract}], method, top=100)
     return {keyphrase.phrase for keyphrase in result.keyphrases}
 
 
@@ -61,3 +61,35 @@ def test_no_phrase_comes_from_a_copyright_notice(text):
 def test_keys_ignore_case_hyphens_and_inflection_but_not_symbols():
     assert len(set(phrase_keys(["Decision-Making Models", "decision making model"]))) == 1
     assert len(set(phrase_keys(["C", "C++", "C#", "model checking", "checking model"]))) == 5
+
+
+@pytest.mark.parametrize(
+    ("title", "abstract", "wanted", "unwanted"),
+    [
+        ("", "SARS-CoV-2 raises IL-6 in COVID-19", {"SARS-CoV-2", "IL-6", "COVID-19"}, {"SARS", "COVID", "IL"}),
+        ("", "AI rules for B2B trade in the EU", {"AI", "B2B", "EU"}, set()),
+        ("", "C++ and C# on .NET 5G networks", {"C++", "C#", "5G networks"}, {"C", "NET"}),
+        ("Java In China", "We run it on .NET and on 5G.", {".NET", "5G", "Java", "China"}, set()),
+        ("", "Call 555-0134, see Fig. 3 of Doe et al. at www.example.org", set(), {"555-0134", "Fig", "3", "et al"}),
+        ("Climate policy", "ministers urged to raise targets", {"climate policy"}, {"urged raise", "policy ministers"}),
+        ("BIRD SONG IN CITIES", "", {"bird song", "cities"}, set()),
+        ("", "We solve Vehicle Routing near the Great Barrier Reef.", {"vehicle routing", "Great Barrier Reef"}, set()),
+        (
+            "",
+            "We feed Rattus norvegicus. R. norvegicus eats. R. norvegicus grows.",
+            {"Rattus norvegicus"},
+            {"R. norvegicus"},
+        ),
+        ("", "Our example-based search is example-based.", {"example-based search"}, {"example-based"}),
+    ],
+)
+def test_the_default_method_too(title, abstract, wanted, unwanted):
+    found = phrases(abstract, title, "auto")
+    assert wanted <= found and not unwanted & found
+
+
+def test_a_subject_in_the_last_section_of_thirty_pages_is_found():
+    filler = "\n".join(f"It was then noted that item{number} was as it had been before." for number in range(1400))
+    text = filler + "\nWe turn to volcanic glass. It is volcanic glass that cools." * 20
+    (result,) = keymill.extract([{"text": text}])
+    assert "volcanic glass" in [keyphrase.phrase for keyphrase in result.keyphrases]

@@ -1,5 +1,6 @@
 """All that `auto` keeps of a library."""
 
+import re
 from collections import Counter
 from typing import Self
 
@@ -16,7 +17,7 @@ from keymill.records import Record
 from keymill.text.arrays import Array, Flags, Ints, Keys, Lists, Strings, locate, offsets, within
 from keymill.text.batch import Batch
 from keymill.text.spelling import without_title_case
-from keymill.text.tags import is_content
+from keymill.text.tags import is_content, lexicon
 from keymill.text.terms import phrase_keys
 
 
@@ -80,8 +81,16 @@ def _citation(record: Record) -> str:
 
 
 def _spellings(records: list[Record], counts: Counts) -> tuple[Ints, list[str]]:
-    """The rows of the keywords, in order, and their most common spellings. Lower case counts for more."""
+    """The rows of the keywords, in order, and their most common spellings."""
     uses = Counter(keyword for record in records for keyword in keywords_of(record))
-    ranked = sorted(uses, key=lambda keyword: (-uses[keyword] * (1 if keyword[0].isupper() else 5), keyword))
+    ranked = sorted(uses, key=lambda keyword: (-uses[keyword] * _care(keyword), keyword))
     rows, best = np.unique(counts.phrases.find(phrase_keys(ranked)), return_index=True)
     return rows, [without_title_case(ranked[place]) for place in best]
+
+
+def _care(keyword: str) -> int:
+    """Lists capitalise every keyword, or none. A spelling that does neither counts most: "ICT4D", "Fitts' law"."""
+    odd_capitals = re.search(r"[a-z][A-Z]|[A-Z]{2}.*[a-z]|^[A-Z]\w+['’]s? [a-z]|^[A-Z\d]{2,6}$", keyword)
+    if odd_capitals and keyword.lower() not in lexicon():
+        return 25
+    return 1 if keyword[0].isupper() else 5

@@ -128,7 +128,7 @@ class Evidence:
 
 def _noun_phrase_like(batch: Batch, grams: Mentions) -> Flags:
     """Runs of nouns, adjectives and participles that end in a noun and cut no compound."""
-    breaks = offsets((batch.tag < Tag.PARTICIPLE).view(np.int8))
+    breaks = offsets(((batch.tag < Tag.PARTICIPLE) & ~batch.links).view(np.int8))
     free = batch.glue == Glue.NONE
     closes = ((batch.tag >= Tag.NOUN) | (batch.tag == Tag.GERUND)) & shifted(free, 1, True)
     last = grams.last

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Annotated
 
+import numpy as np
 from msgspec import Meta
 from msgspec.structs import replace
 
@@ -20,6 +21,7 @@ from keymill.records import Keyphrase, Record
 from keymill.text.arrays import Floats, Ints, sum_by
 from keymill.text.batch import Batch
 from keymill.text.tags import Tag
+from keymill.text.tokens import Glue
 
 
 class Auto(Method, frozen=True):
@@ -66,12 +68,14 @@ class _Ranking(Ranking):
         never_named = sum_by(text.of_mention, named[text.mentions.last], len(text)) == 0
         self.doc = evidence.doc
         self.unwritten = ~evidence.in_text
-        self.unwritten[: len(text)] = never_named & (self._noun >= 0) & (not len(batch.terms.vocabulary))
+        english = np.array([not language for language in batch.languages], bool)[text.doc]
+        free = (batch.glue[text.first.last] == Glue.NONE) & english & (not len(batch.terms.vocabulary))
+        self.unwritten[: len(text)] = never_named & (self._noun >= 0) & free
 
     def respell(self, row: int, phrase: str) -> str:
         if row >= len(self.candidates):
             return self._evidence.context.spellings[self._evidence.suggested[row - len(self.candidates)]]
-        return re.sub(r"[^-‐‑–\s]+$", "", phrase) + self._nouns.spellings[self._noun[row]]
+        return re.sub(r"\S+$", "", phrase) + self._nouns.spellings[self._noun[row]]
 
     def explain(self, rows: Ints) -> list[Reasons]:
         return explain(self._evidence, rows)

@@ -23,13 +23,17 @@ _EMPTY = frozenset(
             "paper article study work research method approach technique result finding experiment experimental "
             "author conclusion purpose aim objective background abstract introduction contribution section problem "
             "new novel main good better best important significant extensive empirical future current first second "
-            "use show effect role impact number way example issue case set type kind part year term order state art",
+            "use show effect role impact number way example issue case set type kind part year term order state art "
+            "overview illustration",
         ),
     )
 )
 _REAL_TERMS = frozenset([("case", "studi"), ("art",), ("research", "method"), ("future", "work")])
 _LIKELY = 0.1
 """From this score, what looks like a stump is usually a term of its own: "brain imaging" in "brain imaging data"."""
+_DANGLING = re.compile(
+    r"(['’]s|-(based|driven|level|specific|related|dependent|induced|oriented|like))$", re.IGNORECASE
+)
 _BRITISH = re.compile(r"(?<=\w\w\w)(?:is(?=(?:e|ed|es|ing|ations?)$)|our(?=s?$|al$))")
 
 
@@ -79,7 +83,7 @@ def _piles_up(nested: set[int], nests: list[set[int]]) -> bool:
 def _is_stump(keyphrase: Keyphrase, longer: Keyphrase) -> bool:
     """Whether the text has it only as the start of the other, like "online health" in "online health forums"."""
     starts = {span[:2] for span in longer.spans}
-    is_shorter = len(keyphrase.phrase) < len(longer.phrase)
+    is_shorter = len(keyphrase.phrase) < len(longer.phrase) and not _shape(keyphrase.phrase).acronym
     return (
         is_shorter
         and keyphrase.score < _LIKELY
@@ -100,7 +104,7 @@ def _shape(phrase: str) -> _Shape:
         letters=_stem("".join(words)),
         initials=tuple("".join(word[0] for word in some) for some in (words, content) if len(some) > 1),
         acronym=phrase.removesuffix("s").lower() if is_acronym else "",
-        empty=(about_the_paper and stems not in _REAL_TERMS and not is_acronym) or words[-1:] == ["s"],
+        empty=(about_the_paper and stems not in _REAL_TERMS and not is_acronym) or bool(_DANGLING.search(phrase)),
     )
 
 
@@ -114,14 +118,25 @@ def _same(one: Keyphrase, other: Keyphrase) -> bool:
     a, b = _shape(short.phrase), _shape(long.phrase)
     if a.stems == b.stems or a.letters == b.letters or a.acronym in b.initials:
         return True
+    if _abbreviates_genus(short.phrase, long.phrase):
+        return True
     if not a.acronym or not abbreviates(short.phrase, long.phrase):
         return False
+    letters = iter(a.acronym)
+    if len(a.acronym) > 2 and b.initials and all(initial in letters for initial in b.initials[-1]):
+        return True  # "mtDNA" and "mitochondrial DNA"
     # The text has one in brackets, right after the other.
     ends = {(field, end + len(" (")) for field, _, end in short.spans + long.spans}
     return any(span[:2] in ends for span in short.spans + long.spans)
 
 
+def _abbreviates_genus(short: str, long: str) -> bool:
+    return short[1:3] == ". " and short[0] == long[0] and short[3:] == long.partition(" ")[2]
+
+
 def _merged(better: Keyphrase, variant: Keyphrase) -> Keyphrase:
+    if _abbreviates_genus(better.phrase, variant.phrase):
+        return replace(variant, score=better.score)
     return (
         replace(better, evidence=(*better.evidence, f'also stands for "{variant.phrase}"'))
         if better.evidence
