@@ -89,6 +89,10 @@ class Source:
             digest.update(data)
         return digest.hexdigest()
 
+    def contents(self) -> list[tuple[str, bytes, str | None]]:
+        """Each file's name, present bytes and named encoding."""
+        return [(str(path), self._load(path), self._encoding) for path in self.files]
+
     def _items(self) -> Iterator[Record | Problem]:
         for path in self.files:
             yield from formats.parse(

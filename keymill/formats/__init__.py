@@ -16,7 +16,18 @@ from keymill.formats.markup import collapse
 from keymill.formats.topics import Topics
 from keymill.records import Problem, Record
 
-__all__ = ["Columns", "Topics", "check_encoding", "find_files", "load", "parse", "parse_columns", "read", "split"]
+__all__ = [
+    "Columns",
+    "Topics",
+    "check_encoding",
+    "find_files",
+    "format_of",
+    "load",
+    "parse",
+    "parse_columns",
+    "read",
+    "split",
+]
 
 
 class Format(NamedTuple):
@@ -115,6 +126,14 @@ def read(
             yield Problem(source=files.printable_name(source), message=str(error).removeprefix(f"{source}: "))
         else:
             yield from parse(source, data, encoding=encoding, topic=topics or "", columns=columns)
+
+
+def format_of(source: str, text: str) -> str:
+    """The module that reads a text file, or nothing if none does."""
+    try:
+        return _format(source, text[:_OPENING], {}).module
+    except InputError:
+        return ""
 
 
 def _entries(

@@ -41,7 +41,10 @@ def _fit(lines: list[str], separator: str, columns: Columns, count: int) -> tupl
 
 
 def _lines(text: str) -> list[str]:
-    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\n")
+    if text.startswith("```"):  # Copied from a page in Markdown.
+        text = text.removesuffix("```")
+    return text.split("\n")
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[Row]:

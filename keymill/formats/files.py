@@ -20,7 +20,7 @@ DOCUMENTS, KEYS = "docsutf8", "keys"
 """The two folders of a benchmark."""
 _BLOCK = 1 << 20
 _SMALL = 32 << 20
-_ABOUT_A_FOLDER = ("readme", "license", "licence", "copying")
+_ABOUT_A_FOLDER = ("readme.txt", "license.txt", "licence.txt", "copying.txt")
 
 
 def find(paths: Iterable[str | os.PathLike[str]], suffixes: tuple[str, ...]) -> list[Path]:
@@ -57,7 +57,7 @@ def load(path: Path) -> bytes:
 
 def is_readable(path: PurePath, suffixes: tuple[str, ...]) -> bool:
     """Whether a file that was found in a folder or an archive is meant as input."""
-    return suffix(path) in suffixes and path.stem.lower() not in _ABOUT_A_FOLDER
+    return suffix(path) in suffixes and path.name.lower() not in _ABOUT_A_FOLDER
 
 
 def suffix(path: PurePath) -> str:

@@ -10,13 +10,14 @@ from keymill.formats.columns import Columns
 from keymill.formats.objects import Objects
 from keymill.records import Problem, Record
 
+_REMARKS = ("#", "//", "```")
 _decode = msgspec.json.Decoder().decode
 
 
 def read(source: str, text: str, topic: str, columns: Columns) -> Iterator[Record | Problem]:
     objects = Objects(source, topic, columns, "line")
     for number, line in enumerate(_lines(text), 1):
-        if not line or line.isspace():
+        if not line or line.isspace() or line.startswith(_REMARKS):
             continue
         try:
             values = decode(line)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from keymill.errors import InputError
+from keymill.formats import marks
 from keymill.formats.columns import TEXTS, Columns, Layout, check_named, layout
 from keymill.formats.markup import clean, clean_paragraphs, collapse, without_controls
 from keymill.formats.values import distinct_keywords, doi_in, split_keywords, year_in
@@ -14,6 +15,7 @@ from keymill.records import Problem, Record
 _CONTENT = frozenset([*TEXTS, "keywords"])
 _OWN = frozenset([*_CONTENT, "id", "authors", "year", "venue", "series", "doi", "topic"])
 _NAMES = ("venue", "series", "topic", "kind", "doi", "id")
+_NOTE = re.compile(rf"{marks.NOTE}([^<\n]*)")
 
 
 class Objects:
@@ -65,8 +67,8 @@ def divide(names: tuple[str, ...], values: list[Any], places: Layout) -> tuple[d
                 value = value.get("name") or value.get("display_name")
             parts[part] = value
             if value or value == 0:
-                # A date says more than its year, so it stays among the fields.
-                taken.add(place if part != "year" or "year" in names[place].lower() else -1)
+                if part != "year" or len(str(value).removesuffix(".0")) == 4:  # A date says more, so it stays a field.
+                    taken.add(place)
                 break
     others: dict[str, str] = {}
     for place, value in enumerate(values):
@@ -82,12 +84,16 @@ def record(parts: dict[str, Any], others: dict[str, str], source: str, line: int
     if _CONTENT.isdisjoint(parts):
         raise ValueError('it has no "title", "abstract" or "text" (--columns names other keys)')
     get = parts.get
+    keywords = _keywords(parts) if get("keywords") else ()
+    if others and (marked := _marked(others)):
+        others = others | marks.as_fields(keywords, marked)
+        keywords = tuple(marks.own_keywords(keywords, marked))
     return Record(
         id=collapse(_string(parts, "id")) or str(line),
         title=clean(_string(parts, "title")),
         abstract=clean(_string(parts, "abstract")),
         text=clean_paragraphs(_string(parts, "text")) if get("text") else "",
-        keywords=_keywords(parts) if get("keywords") else (),
+        keywords=keywords,
         authors=_authors(parts["authors"]) if get("authors") else (),
         year=year_in(str(parts["year"])) if get("year") else None,
         venue=clean(_string(parts, "venue")) if get("venue") else "",
@@ -99,6 +105,13 @@ def record(parts: dict[str, Any], others: dict[str, str], source: str, line: int
         line=line,
         fields=others,
     )
+
+
+def _marked(others: dict[str, str]) -> list[str]:
+    """The phrases that keymill added, whose list a reference manager exports among its notes."""
+    notes = (_NOTE.search(value) for value in others.values() if marks.NOTE in value)
+    lists = [others.get(marks.MARK, ""), *(note[1] for note in notes if note)]
+    return [phrase.strip() for listed in lists if listed for phrase in clean(listed).split(";") if phrase.strip()]
 
 
 def _string(values: dict[str, Any], name: str) -> str:

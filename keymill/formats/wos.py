@@ -39,7 +39,7 @@ def _entries(text: str) -> Iterator[tuple[int, dict[str, list[str]], bool]]:
             lines += filter(None, [line.strip()])
             continue
         tag = match[1]
-        if fields and (tag == "ER" or (tag in ("PT", "TI") and tag in fields)):
+        if fields and (tag in ("ER", "PT") or (tag == "TI" and tag in fields)):
             yield start, fields, tag == "ER"
             fields, lines = {}, []
         if tag not in _AROUND_ENTRIES:
