@@ -43,7 +43,7 @@ def test_a_whole_line():
             topic="botany",
             source="papers.jsonl",
             line=1,
-            fields={"volume": "3", "extra": '{"a": [1]}'},
+            fields={"year": "2019a", "volume": "3", "extra": '{"a": [1]}'},
         )
     ]
 
