@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from keymill.api import Extractor, extract, read, score
+    from keymill.api import Extractor, add_keywords, extract, read, score
     from keymill.errors import InputError, KeymillError, ServiceError, UsageError
     from keymill.records import Keyphrase, Record, Result
     from keymill.workers.client import Client
@@ -21,6 +21,7 @@ __all__ = [
     "Result",
     "ServiceError",
     "UsageError",
+    "add_keywords",
     "extract",
     "read",
     "score",

@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from msgspec.structs import replace
 from typer import Argument, Option
 
-from keymill.cli import options
+from keymill.cli import options, writing
 from keymill.cli.output import choose_format, progress, refuse_overwriting, table, write_report, write_results
-from keymill.cli.summary import Summary
+from keymill.cli.summary import Summary, wrote
 from keymill.formats import Topics
 from keymill.models.registry import DEFAULT_METHOD, METHODS, method_class
-from keymill.records import Result
+from keymill.records import Record, Result
 
 if TYPE_CHECKING:
     from keymill.api.sources import Source
@@ -34,8 +34,8 @@ def extract(
     files: Files,
     method: options.Method = None,
     settings: options.Settings = None,
-    top: options.Top = 10,
-    min_score: options.MinScore = 0.0,
+    top: options.WrittenTop = None,
+    min_score: options.WrittenMinScore = None,
     present_only: options.PresentOnly = False,
     block: options.Block = None,
     vocabulary: options.Vocabulary = None,
@@ -47,21 +47,26 @@ def extract(
     processes: Processes = None,
     format: options.ResultsAs = None,
     output: options.Output = None,
+    also: writing.Also = None,
+    redo: writing.Redo = False,
+    dry_run: writing.DryRun = False,
     topics: options.TopicsFile = None,
     encoding: options.Encoding = None,
     columns: options.Columns = None,
 ) -> None:
-    """Give each record of some files its keyphrases."""
+    """Give each record of some files its keyphrases, or write keywords into a bibliography."""
+    from keymill.api.bibliography import from_files
     from keymill.api.extractor import Extractor
+    from keymill.api.policy import Policy
 
     saved = options.saved_model(model, method, settings, library, library_where)
     recipe = options.recipe(
         method,
         settings,
         saved,
-        top=top,
+        top=10 if top is None else top,
         explain=explain,
-        min_score=min_score,
+        min_score=min_score or 0.0,
         present_only=present_only,
         block=block,
         vocabulary=vocabulary,
@@ -69,12 +74,25 @@ def extract(
     chosen_format = choose_format(format, output, list(options.ResultFormat))
     summary = Summary()
     reading = {"encoding": encoding, "columns": columns, "topics": Topics(file=topics), "on_problem": summary.problem}
-    data, context = _sources(files, where, library, library_where, output, reading)
+    data, context = _sources(files, where, library, library_where, reading)
     recipe.check_library(explicit=bool(saved or context))
-    extractor = Extractor.of(recipe, saved or context or data)
-    results = summary.results(extractor.stream(summary.records(data.records()), processes=processes or _cores()))
-    write_results(_with_progress(results) if output else results, chosen_format, output)
-    summary.finish()
+    if chosen_format in writing.FORMATS:
+        policy = Policy.make(recipe.method, top, min_score, also or (), redo)
+        recipe = replace(recipe, top=policy.top, min_score=policy.min_score)
+
+        def rank(records: list[Record]) -> Iterator[Result]:
+            extractor = Extractor.of(recipe, saved or context or data)
+            return _with_progress(extractor.stream(records, processes=processes or _cores()), len(records))
+
+        outcome = from_files(data, context, chosen_format, writing.file_of(output)).write(rank, policy, dry_run)
+        writing.report(outcome, output, dry_run, summary)
+    else:
+        writing.refuse_options(also, redo, dry_run)
+        refuse_overwriting(output, data.files + (context.files if context else []))
+        extractor = Extractor.of(recipe, saved or context or data)
+        results = summary.results(extractor.stream(summary.records(data.records()), processes=processes or _cores()))
+        write_results(_with_progress(results) if output else results, chosen_format, output)
+        summary.finish(wrote(output))
 
 
 @app.command()
@@ -112,7 +130,8 @@ def score(
     chosen_format = choose_format(format, output, list(options.ReportFormat))
     summary = Summary()
     reading = {"encoding": encoding, "columns": columns, "topics": Topics(file=topics), "on_problem": summary.problem}
-    data, context = _sources(files, where, library, library_where, output, reading)
+    data, context = _sources(files, where, library, library_where, reading)
+    refuse_overwriting(output, data.files + (context.files if context else []))
     write_report(compare(recipes, data, context, processes or _cores()), chosen_format, output)
     raise typer.Exit(summary.exit_status)
 
@@ -136,12 +155,7 @@ def methods(name: Annotated[str | None, Argument(metavar="[METHOD]")] = None) ->
 
 
 def _sources(
-    files: list[str],
-    where: str | None,
-    library: list[str] | None,
-    library_where: str | None,
-    output: Path | None,
-    reading: dict[str, Any],
+    files: list[str], where: str | None, library: list[str] | None, library_where: str | None, reading: dict[str, Any]
 ) -> "tuple[Source, Source | None]":
     """The input, and the library unless that is the input itself."""
     from keymill.api.extractor import library_source
@@ -151,13 +165,12 @@ def _sources(
     context = library_source(library, where=library_where, **reading) if library else None
     if context is None and library_where:
         context = data.refiltered(library_where)
-    refuse_overwriting(output, data.files + (context.files if context else []))
     return data, context
 
 
-def _with_progress(results: Iterable[Result]) -> Iterator[Result]:
+def _with_progress(results: Iterable[Result], total: int | None = None) -> Iterator[Result]:
     with progress() as bars:
-        yield from bars.track(results, description="ranking")
+        yield from bars.track(results, total, description="ranking")
 
 
 def _cores() -> int:

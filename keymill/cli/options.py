@@ -17,6 +17,8 @@ class ResultFormat(StrEnum):
     table = "table"
     jsonl = "jsonl"
     csv = "csv"
+    bibtex = "bibtex"
+    ris = "ris"
 
 
 class ReportFormat(StrEnum):
@@ -32,6 +34,15 @@ Method = Annotated[str | None, Option("--method", "-m", metavar="M", help=_METHO
 Methods = Annotated[list[str] | None, Option("--method", "-m", metavar="M", help=f"Repeatable. {_METHOD_HELP}")]
 Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A parameter of the method.")]
 Top = Annotated[int, Option("--top", "-n", metavar="N", help="Phrases for each record.")]
+WrittenTop = Annotated[
+    int | None, Option("--top", "-n", metavar="N", help="Phrases for each record. [default: 10; in BibTeX or RIS, 5]")
+]
+WrittenMinScore = Annotated[
+    float | None,
+    Option(
+        "--min-score", metavar="P", help="Leave out phrases that score less. [default: for auto in BibTeX or RIS, 0.1]"
+    ),
+]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to the screen.")]
 ResultsAs = Annotated[ResultFormat | None, Option("--format", "-f", case_sensitive=False, help=_FORMAT_HELP)]
 ReportAs = Annotated[ReportFormat | None, Option("--format", "-f", case_sensitive=False, help=_FORMAT_HELP)]

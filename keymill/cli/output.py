@@ -5,16 +5,18 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 import msgspec
 
+from keymill import formats
 from keymill.errors import InputError, UsageError
 from keymill.formats.tables import write_csv
-from keymill.records import Result
+from keymill.records import Record, Result
 from keymill.storage import replacing
 
 if TYPE_CHECKING:
@@ -24,6 +26,11 @@ if TYPE_CHECKING:
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv", ".txt": "table"}
+_BIBLIOGRAPHIES = {".bib": "bibtex", ".bibtex": "bibtex", ".ris": "ris"}
+_EARLIER_OUTPUT = re.compile(
+    rb"(\xef\xbb\xbf)?id,title,status,keyphrases,message\r?\n"
+    rb'|\{"id":".*","status":"[a-z-]+","keyphrases":\[|keymill model\n'
+)
 
 
 def printable(text: str) -> str:
@@ -81,24 +88,46 @@ def progress() -> "Progress":
 
 
 def refuse_overwriting(output: Path | None, inputs: Iterable[Path] = ()) -> None:
-    """Neither a bibliography nor an input is ever replaced."""
-    if output and output.name.lower().removesuffix(".gz").endswith((".bib", ".bibtex", ".ris")):
-        raise UsageError(f"{output}: keymill cannot write a bibliography; name another file")
-    if output and output.is_file() and any(path.is_file() and output.samefile(path) for path in inputs):
-        raise UsageError(f"{output} is also an input, and its content would be lost; name another --output")
+    """For an output that is no bibliography: it never replaces one, nor an input."""
+    if output is None:
+        return
+    if _format_named(output) in ("bibtex", "ris"):
+        raise UsageError(f"{output}: by its name this is a bibliography, which this output is not; name another file")
+    if output.is_file() and any(path.is_file() and output.samefile(path) for path in inputs):
+        raise UsageError(f"{output} is also an input, and its other fields would be lost; name another --output")
+    if output.is_file() and _holds_papers(output):
+        raise UsageError(f"{output} holds records that would be lost; name another --output, or remove the file first")
+
+
+def _holds_papers(path: Path) -> bool:
+    """Whether a file is a bibliography, and neither an earlier output nor some notes."""
+    with suppress(OSError), path.open("rb") as stream:
+        if _EARLIER_OUTPUT.match(stream.read(1 << 12)):
+            return False
+    is_text = path.suffix.lower() in ("", ".txt", ".text")
+    return any(
+        isinstance(item, Record) and (item.authors or item.year or item.keywords or (item.abstract and not is_text))
+        for item in islice(formats.read([path]), 100)
+    )
+
+
+def _format_named(output: Path) -> str | None:
+    name = output.name.lower()
+    return _BIBLIOGRAPHIES.get(Path(name.removesuffix(".gz")).suffix) or _SUFFIXES.get(Path(name).suffix)
 
 
 def choose_format(format: str | None, output: Path | None, choices: Sequence[str]) -> str:
     """The format that was asked for, or that the output's name says."""
-    refuse_overwriting(output)
-    chosen = format or (_SUFFIXES.get(output.suffix.lower()) if output and str(output) != "-" else "table")
+    chosen = format or (_format_named(output) if output and str(output) != "-" else "table")
     if chosen not in choices:
         raise UsageError(f"{output}: say what to write there, with --format {'|'.join(choices)}")
+    if chosen not in _BIBLIOGRAPHIES.values():
+        refuse_overwriting(output)
     return str(chosen)
 
 
 @contextmanager
-def _destination(output: Path | None) -> Iterator[BinaryIO]:
+def destination(output: Path | None) -> Iterator[BinaryIO]:
     if output is None or str(output) == "-":
         try:
             yield sys.stdout.buffer
@@ -124,12 +153,14 @@ def _as_text(stream: BinaryIO) -> Iterator[TextIO]:
 
 def write_results(results: Iterable[Result], format: str | None, output: Path | None) -> None:
     format = choose_format(format, output, ("table", "jsonl", "csv"))
-    with _destination(output) as stream:
+    with destination(output) as stream:
         if format == "jsonl":
             stream.writelines(_encoder().encode(result) + b"\n" for result in results)
             return
         with _as_text(stream) as text:
             if format == "csv":
+                if output and str(output) != "-":
+                    text.write("\ufeff")  # Without it, Excel takes UTF-8 for the system's old code page.
                 rows = (
                     (r.id, r.title, r.status, "; ".join(k.phrase for k in r.keyphrases), r.message) for r in results
                 )
@@ -160,7 +191,7 @@ def write_report(report: "Report", format: str | None, output: Path | None) -> N
         [row.label, *(f"{value:.4f}" for s in row.scores for value in (s.precision, s.recall, s.f1))]
         for row in report.rows
     ]
-    with _destination(output) as stream, _as_text(stream) as text:
+    with destination(output) as stream, _as_text(stream) as text:
         if format == "json":
             print(msgspec.json.format(msgspec.json.encode(report)).decode(), file=text)
         elif format == "csv":

@@ -1,5 +1,6 @@
 """The commands that work on collections and jobs."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,9 +8,11 @@ import msgspec
 import typer
 from typer import Argument, Option
 
-from keymill.cli import options, watching
+from keymill.cli import options, watching, writing
 from keymill.cli.output import choose_format, refuse_overwriting, say, table, write_report, write_results
+from keymill.cli.summary import Summary, wrote
 from keymill.errors import UsageError
+from keymill.records import Result
 
 if TYPE_CHECKING:
     from keymill.workers.client import Client
@@ -137,10 +140,19 @@ def results(
         ),
     ] = None,
     output: options.Output = None,
+    top: Annotated[
+        int | None, Option("--top", "-n", metavar="N", min=1, help="At most so many of the job's phrases.")
+    ] = None,
+    min_score: options.WrittenMinScore = None,
+    also: writing.Also = None,
+    redo: writing.Redo = False,
+    dry_run: writing.DryRun = False,
 ) -> None:
     """Print the keyphrases of an extraction or the scores of an evaluation, or save a fit's model."""
     client = _client()
     job = client.job(job_id)
+    if job.kind != "extract":
+        writing.refuse_options(also, redo, dry_run)
     if job.kind == "fit":
         if not output:
             raise UsageError(f"job {job.id} made a model; name a file for it with --output")
@@ -152,10 +164,25 @@ def results(
         raise UsageError(f"job {job.id} cannot be written as {format}; choose from {', '.join(choices)}")
     if job.kind == "evaluate":
         write_report(client.report(job), format, output)
+        watching.name_problems(client, job)
+        raise typer.Exit(job.exit_status)
+    summary = Summary()
+    if (format := choose_format(format, output, choices)) in writing.FORMATS:
+        outcome = client.add_keywords(
+            job,
+            writing.file_of(output),
+            format=format,
+            top=top,
+            min_score=min_score,
+            also=also or (),
+            redo=redo,
+            dry_run=dry_run,
+        )
+        writing.report(outcome, output, dry_run, summary)
     else:
-        write_results(client.results(job), format, output)
-    watching.name_problems(client, job)
-    raise typer.Exit(job.exit_status)
+        writing.refuse_options(also, redo, dry_run)
+        write_results(_trimmed(summary.entries(client.entries(job)), top, min_score), format, output)
+        summary.finish(wrote(output))
 
 
 @app.command()
@@ -224,6 +251,12 @@ def collections(format: ListAs = ListFormat.table) -> None:
         table(("collection", *numbers, "years", "topics"), rows, right=numbers)
     else:
         say("There is no collection yet; `keymill ingest PATH --collection NAME` makes one.")
+
+
+def _trimmed(found: Iterator[Result], top: int | None, min_score: float | None) -> Iterator[Result]:
+    for result in found:
+        kept = tuple(phrase for phrase in result.keyphrases if min_score is None or phrase.score >= min_score)
+        yield msgspec.structs.replace(result, keyphrases=kept[:top])
 
 
 def _client() -> "Client":

@@ -36,6 +36,8 @@ class Pick(Struct, frozen=True, gc=False):
     digest: int
     characters: int
     has_keywords: bool
+    own_record_id: int
+    """The entry's own record, which differs from its paper's if that has several entries."""
 
 
 def add_source(db: Connection, collection: str, path: str, topic: str) -> tuple[int, str]:
@@ -70,8 +72,9 @@ def pick(db: Connection, text: str) -> list[Pick]:
     """The entries that a selection picks, in the order of their files. Picking none is an error."""
     selection = Selection.parse(text)
     columns = entries.c.source_id, entries.c.line, entries.c.key
-    query = select(*columns, records.c.id, records.c.digest, records.c.characters, records.c.has_keywords)
-    query = query.select_from(_entries_with_papers()).where(*_conditions(db, selection))
+    paper = records.c.id, records.c.digest, records.c.characters, records.c.has_keywords
+    query = select(*columns, *paper, entries.c.record_id).select_from(_entries_with_papers())
+    query = query.where(*_conditions(db, selection))
     query = query.order_by(entries.c.source_id, entries.c.position).execution_options(yield_per=20_000)
     if picks := [Pick(*row) for row in db.execute(query)]:
         return picks

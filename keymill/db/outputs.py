@@ -8,16 +8,17 @@ from sqlalchemy import ColumnElement, Connection, Select, Text, cast, func, inse
 
 from keymill.db.bulk import among, copy_rows, number_array
 from keymill.db.collections import Pick
-from keymill.db.tables import job_entries, problems, reports, results, sources
-from keymill.records import Problem, Result
+from keymill.db.tables import batches, job_entries, problems, records, reports, results, sources
+from keymill.records import Problem, Record, Result
 
 T = TypeVar("T")
 
 _decode = msgspec.json.Decoder(Result).decode
+_decode_record = msgspec.json.Decoder(Record).decode
 
 
 def pin_entries(db: Connection, job_id: int, picks: Sequence[Pick]) -> None:
-    rows = ((job_id, n, pick.source_id, pick.line, pick.key, pick.record_id) for n, pick in enumerate(picks))
+    rows = ((job_id, n, p.source_id, p.line, p.key, p.record_id, p.own_record_id) for n, p in enumerate(picks))
     copy_rows(db, job_entries, rows)
 
 
@@ -37,6 +38,24 @@ def results_by_entry(db: Connection, job_id: int) -> Iterator[Result]:
     """A result for each entry of an extraction, in input order and with the entry's own id."""
     for key, content in db.execute(_lines(job_id).execution_options(yield_per=2000)):
         yield msgspec.structs.replace(_decode(content), id=key)
+
+
+def entries_with_results(db: Connection, job_id: int) -> Iterator[tuple[Record, Result]]:
+    """Each entry of an extraction as it was when the job was submitted, in input order, with its paper's result."""
+    own = select(cast(records.c.content, Text)).where(records.c.id == job_entries.c.own_record_id).scalar_subquery()
+    query = _lines(job_id).add_columns(own, job_entries.c.line)
+    for key, result, record, line in db.execute(query.execution_options(yield_per=2000)):
+        yield (
+            msgspec.structs.replace(_decode_record(record), line=line),
+            msgspec.structs.replace(_decode(result), id=key),
+        )
+
+
+def newest_uploads(db: Connection, job_id: int) -> list[Any]:
+    """For each source of an extraction's entries, the spec of the batch that brought its newest copy."""
+    ours = select(job_entries.c.source_id).where(job_entries.c.job_id == job_id).distinct()
+    query = select(batches.c.spec).join_from(sources, batches, batches.c.id == sources.c.newest_batch)
+    return list(db.scalars(query.where(among(sources.c.id, db.scalars(ours))).order_by(sources.c.id)))
 
 
 def failed_entries(db: Connection, job_id: int) -> list[Problem]:

@@ -149,7 +149,9 @@ job_entries = Table(
     Column("source_id", Integer, nullable=False),
     Column("line", Integer, nullable=False),
     Column("key", Text, nullable=False),
+    # The paper's record, which is ranked, and the entry's own, which is exported.
     Column("record_id", BigInteger, nullable=False),
+    Column("own_record_id", BigInteger, nullable=False),
 )
 
 results = Table(

@@ -6,6 +6,8 @@ phrase of the list that is no longer among the keywords was deleted or edited by
 
 from collections.abc import Iterable, Sequence
 
+from msgspec import Struct
+
 from keymill.records import Record
 
 MARK = "keymill"
@@ -33,3 +35,18 @@ def as_fields(keywords: Iterable[str], marked: Sequence[str]) -> dict[str, str]:
 def listed(record: Record, name: str) -> list[str]:
     """The phrases of `MARK` or `GENERATED`."""
     return list(filter(None, record.fields.get(name, "").split(SEPARATOR)))
+
+
+class Change(Struct, frozen=True):
+    """What happens to one record's generated keywords."""
+
+    record: Record
+    add: tuple[str, ...] = ()
+    remove: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.add or self.remove)
+
+    def after(self, name: str) -> list[str]:
+        """The phrases of `MARK` or `GENERATED` once the change is made."""
+        return [*(phrase for phrase in listed(self.record, name) if phrase not in self.remove), *self.add]

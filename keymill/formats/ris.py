@@ -133,7 +133,7 @@ def _record(entry: Entry, source: str, topic: str) -> Record:
         kind=kind,
         source=source,
         line=entry.line,
-        fields=_fields(tags) | ({"keywords-plus": "; ".join(plus)} if plus else {}) | marks.as_fields(written, marked),
+        fields=_fields(tags) | ({"keywords": "; ".join(plus)} if plus else {}) | marks.as_fields(written, marked),
     )
 
 

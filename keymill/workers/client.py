@@ -18,9 +18,10 @@ from keymill.db.jobs import Job, State
 from keymill.errors import InputError, KeymillError, ServiceError, UsageError
 from keymill.models.recipe import Recipe
 from keymill.models.saved import Model
-from keymill.records import Problem, Result
+from keymill.records import Problem, Record, Result
 
 if TYPE_CHECKING:
+    from keymill.api.bibliography import Outcome
     from keymill.evaluation import Report
     from keymill.workers.broker import Broker
 
@@ -219,6 +220,35 @@ class Client:
                 yield from outputs.results_by_entry(db, job_id)
 
         return stream()
+
+    def entries(self, job: JobOrId) -> Iterator[tuple[Record, Result]]:
+        """As `results`, each with its entry's record."""
+        job_id = self._finished(job, "extract")
+
+        def stream() -> Iterator[tuple[Record, Result]]:
+            with self._database.transaction() as db:
+                yield from outputs.entries_with_results(db, job_id)
+
+        return stream()
+
+    def add_keywords(
+        self,
+        job: JobOrId,
+        output: StrPath | None = None,
+        *,
+        format: str | None = None,
+        top: int | None = None,
+        min_score: float | None = None,
+        also: str | Iterable[str] = (),
+        redo: bool = False,
+        dry_run: bool = False,
+    ) -> "Outcome":
+        """Write an extraction's entries as BibTeX or RIS, as `keymill.add_keywords` does for files."""
+        from keymill.workers import export
+
+        job_id = self._finished(job, "extract")
+        policy = export.policy(self._database, job_id, top, min_score, also, redo)
+        return export.write(self._database, job_id, format, None if output is None else Path(output), policy, dry_run)
 
     def report(self, job: JobOrId) -> "Report":
         """An evaluation's scores."""

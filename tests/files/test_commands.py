@@ -66,7 +66,7 @@ def test_users_text_stays_text(run_cli, tmp_path):
     shown = run_cli("extract", str(path)).stdout
     assert "[red]" in shown and "\x1b" not in shown
     run_cli("extract", str(path), "--output", str(tmp_path / "out.csv"))
-    (row,) = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
+    (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     assert row["title"] == '\'=HYPERLINK("crabs")'
 
 

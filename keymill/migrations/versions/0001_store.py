@@ -109,6 +109,7 @@ def _create_jobs() -> None:
         _required("line", sa.Integer),
         _required("key", sa.Text),
         _required("record_id", sa.BigInteger),
+        _required("own_record_id", sa.BigInteger),
     )
     op.create_table(
         "workers",

@@ -1,0 +1,44 @@
+"""An extraction's results as a bibliography, written into the ingested files where they are of its format."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from keymill.api.bibliography import Bibliography, Outcome
+from keymill.api.policy import Policy
+from keymill.api.target import InputFile
+from keymill.db import jobs, outputs, tables
+from keymill.db.bulk import get_bytes
+from keymill.db.database import Database
+from keymill.models.recipe import Recipe
+from keymill.records import Record, Result
+from keymill.workers import extract
+from keymill.workers.ingest import Upload
+
+
+def policy(
+    database: Database, job_id: int, top: int | None, min_score: float | None, also: str | Iterable[str], redo: bool
+) -> Policy:
+    """A `top` or `min_score` that the job was given stands in for one that is not given now."""
+    with database.transaction() as db:
+        recipe = msgspec.json.decode(jobs.spec(db, job_id), type=extract.Spec).recipe
+    if top is None and recipe.top != Recipe.make(recipe.method).top:
+        top = recipe.top
+    return Policy.make(recipe.method, top, (recipe.min_score or None) if min_score is None else min_score, also, redo)
+
+
+def write(
+    database: Database, job_id: int, format: str | None, output: Path | None, chosen: Policy, dry_run: bool
+) -> Outcome:
+    """The newest copy of each file is used, so that an old job never undoes an edit."""
+    with database.transaction() as db:
+        entries = list(outputs.entries_with_results(db, job_id))
+        uploads = msgspec.convert(outputs.newest_uploads(db, job_id), list[Upload])
+        inputs = [InputFile(file.source, get_bytes(db, tables.uploads, file.key), file.encoding) for file in uploads]
+    results = {id(record): result for record, result in entries}
+
+    def rank(records: list[Record]) -> Iterator[Result]:
+        return (results[id(record)] for record in records)
+
+    return Bibliography(inputs, [record for record, _ in entries], format, output).write(rank, chosen, dry_run)
