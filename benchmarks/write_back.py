@@ -17,10 +17,8 @@ from pybtex.exceptions import PybtexError
 import keymill
 
 LIST = rb"\{(?P<list>[^\r\n]*?)\}"
-ADDED_FIELDS = re.compile(
-    rb"(?<=\n)[ \t]*keywords = " + LIST + rb",\r?\n[ \t]*keymill = \{(?P=list)\},\r?\n"
-    rb"|,\s+keywords = \{(?P<again>[^\r\n]*?)\},\s+keymill = \{(?P=again)\}"
-)
+ADDED_LINES = re.compile(rb"(?<=\n)[ \t]*keywords = " + LIST + rb",\r?\n[ \t]*keymill = \{(?P=list)\},\r?\n")
+ADDED_FIELDS = re.compile(rb",\s+keywords = " + LIST + rb",\s+keymill = \{(?P=list)\}")
 ADDED_MARK = re.compile(
     rb"(?m)^[ \t]*keymill = \{(.*)\},\r?\n|,\s+keymill = \{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
 )
@@ -34,7 +32,7 @@ def remove_last(data: bytes, pattern: bytes) -> bytes:
 
 def is_restorable(before: bytes, after: bytes, is_ris: bool) -> bool:
     """Whether taking out each mark, and the keywords that it lists, gives the input."""
-    after = after if is_ris else ADDED_FIELDS.sub(b"", after)
+    after = after if is_ris else ADDED_FIELDS.sub(b"", ADDED_LINES.sub(b"", after))
     done = position = 0
     for mark in (RIS_MARK if is_ris else ADDED_MARK).finditer(after):
         piece, done = after[done : mark.start()], mark.end()

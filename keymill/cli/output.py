@@ -106,7 +106,7 @@ def _holds_papers(path: Path) -> bool:
             return False
     is_text = path.suffix.lower() in ("", ".txt", ".text")
     return any(
-        isinstance(item, Record) and (item.authors or item.year or item.keywords or (item.abstract and not is_text))
+        isinstance(item, Record) and (item.authors or item.year or item.keywords or not is_text)
         for item in islice(formats.read([path]), 100)
     )
 

@@ -14,7 +14,7 @@ _TYPES = {kind: name for name, kind in reversed(KINDS.items())} | {
     **{"conference": "CONF", "inbook": "CHAP", "proceedings": "BOOK", "collection": "BOOK"},
     **{"mastersthesis": "THES", "thesis": "THES", "report": "RPRT"},
 }
-_TAGS = {name: tag for tag, name in reversed(FIELDS.items())} | {"isbn": "SN", "location": "CY", "issue": "IS"}
+_TAGS = {name: tag for tag, name in reversed(FIELDS.items())} | {"isbn": "SN", "location": "CY"}
 
 
 def entries(text: str) -> list[Entry]:

@@ -29,6 +29,7 @@ class Writer(Protocol):
 
 WRITERS: dict[str, Writer] = {"bibtex": bibwrite, "ris": riswrite}
 _SUFFIXES = {".bib": "bibtex", ".bibtex": "bibtex", ".ris": "ris"}
+_USUAL_NAMES = {"issue": "number", "link": "url", "page": "pages"}
 _NOT_LATEX = ("url", "file", "eprint", MARK, GENERATED)
 
 
@@ -91,7 +92,12 @@ def new_entries(changes: Iterable[Change], format: str, taken: Iterable[str]) ->
             repeats[stem] = repeats.get(stem, 1) + 1
             key = f"{stem}-{repeats[stem]}"
         used.add(key.lower())
-        yield WRITERS[format].new_entry(change, key)
+        yield WRITERS[format].new_entry(replace(change, record=_with_usual_names(change.record)), key)
+
+
+def _with_usual_names(record: Record) -> Record:
+    names = {name: usual for name, usual in _USUAL_NAMES.items() if usual not in record.fields}
+    return replace(record, fields={names.get(name, name): value for name, value in record.fields.items()})
 
 
 def without_latex(record: Record) -> Record:
