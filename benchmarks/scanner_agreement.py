@@ -6,6 +6,7 @@ python benchmarks/scanner_agreement.py FOLDER
 import logging
 import sys
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 
 import bibtexparser
@@ -20,9 +21,9 @@ def tidy(fields: dict[str, str]) -> dict[str, str]:
     return {name.lower(): " ".join(value.split()) for name, value in fields.items()}
 
 
-def by_pybtex(written: str, macros: dict[str, str]) -> dict[str, str] | None:
+def by_pybtex(written: str, macros: Mapping[str, str]) -> dict[str, str] | None:
     parser = Parser(person_fields=())
-    parser.macros.update(macros)
+    parser.macros = macros
     try:
         (entry,) = parser.parse_string(written).entries.values()
     except (PybtexError, ValueError):
@@ -36,8 +37,12 @@ def compare(path: Path) -> Counter[str]:
     theirs: dict[str, list[dict[str, str]]] = {}
     for entry in library.entries:
         theirs.setdefault(entry.key, []).append(tidy({field.key: field.value for field in entry.fields}))
-    strings = Parser()
-    strings.parse_string("\n".join(string.raw or "" for string in library.strings))
+    strings, lacks_macros = Parser(), False
+    for string in library.strings:
+        try:
+            strings.parse_string(string.raw or "")
+        except PybtexError:
+            lacks_macros = True
     counts: Counter[str] = Counter()
     for entry in scan(text):
         if not isinstance(entry, Entry):
@@ -54,9 +59,9 @@ def compare(path: Path) -> Counter[str]:
             theirs[entry.key].remove(written)
         if seen and is_literal:
             counts["same as bibtexparser"] += 1
-        elif (second := by_pybtex(text[entry.start : entry.end], dict(strings.macros))) == tidy(entry.fields):
+        elif (second := by_pybtex(text[entry.start : entry.end], strings.macros)) == tidy(entry.fields):
             counts["same as pybtex"] += 1
-        elif second is None:
+        elif second is None or (seen and lacks_macros):
             counts["same as bibtexparser, macros unchecked" if seen else "read by neither"] += 1
         else:
             print(f"{path}:{entry.line}: differs in {set(second.items()) ^ set(tidy(entry.fields).items())!s:.300}")
