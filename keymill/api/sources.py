@@ -50,7 +50,9 @@ class Source:
         self._topics = topics or formats.Topics()
         # Standard input and pipes can be read only once.
         self._streams = {
-            path: formats.load(path) for path in self.files if str(path) == "-" or not (path.is_file() or path.is_dir())
+            path: formats.try_loading(path)
+            for path in self.files
+            if str(path) == "-" or not (path.is_file() or path.is_dir())
         }
 
     def __str__(self) -> str:
@@ -85,23 +87,28 @@ class Source:
         )
         for path in self.files:
             data = self._load(path)
+            data = str(data).encode() if isinstance(data, Problem) else data
             digest.update(repr((str(path), len(data))).encode())
             digest.update(data)
         return digest.hexdigest()
 
     def contents(self) -> list[tuple[str, bytes, str | None]]:
-        """Each file's name, present bytes and named encoding."""
-        return [(str(path), self._load(path), self._encoding) for path in self.files]
+        """Each file's name, present bytes and named encoding. A file that cannot be loaded has no bytes."""
+        loaded = ((str(path), self._load(path)) for path in self.files)
+        return [(name, b"" if isinstance(data, Problem) else data, self._encoding) for name, data in loaded]
 
     def _items(self) -> Iterator[Record | Problem]:
         for path in self.files:
-            yield from formats.parse(
-                str(path), self._load(path), encoding=self._encoding, topic=self._topics, columns=self._columns
-            )
+            if isinstance(data := self._load(path), Problem):
+                yield data
+            else:
+                yield from formats.parse(
+                    str(path), data, encoding=self._encoding, topic=self._topics, columns=self._columns
+                )
         yield from self.held
 
-    def _load(self, path: Path) -> bytes:
-        return self._streams[path] if path in self._streams else formats.load(path)
+    def _load(self, path: Path) -> bytes | Problem:
+        return self._streams[path] if path in self._streams else formats.try_loading(path)
 
 
 def as_record(item: RecordLike) -> Record:

@@ -27,6 +27,7 @@ __all__ = [
     "parse_columns",
     "read",
     "split",
+    "try_loading",
 ]
 
 
@@ -48,7 +49,7 @@ FORMATS = (
     Format("pubmed", (".nbib", ".medline"), r"\A\s*+(?:PMID|PMC )- "),
     Format("wos", (".ciw", ".isi"), r"\A\s*+(?:FN .*\s++VR \d|PT [A-Z]\s*\n[A-Z]{2} )"),
     _TABLE,
-    Format("ris", (".ris",), r"\A(?:.{0,200}\n){0,8}?\ufeff?TY  ?- "),
+    Format("ris", (".ris",), r"\A(?:.{0,200}\n){0,8}?\ufeff?TY[^\S\n]{1,2}[-\u2010-\u2015]\s"),
     # An entry after a short header, or three of them anywhere: a paper may quote one.
     Format(
         "bibtex",
@@ -81,6 +82,14 @@ def load(path: Path) -> bytes:
     """The bytes of a file as they are stored, of standard input for `-`, or of a benchmark's folder as an archive."""
     is_benchmark = path != files.STANDARD_INPUT and os.path.isdir(path / files.DOCUMENTS)  # noqa: PTH112
     return benchmark.load(path) if is_benchmark else files.load(path)
+
+
+def try_loading(path: Path) -> bytes | Problem:
+    """As `load`, for one of several files: one that is too large or closed to this user does not stop the others."""
+    try:
+        return load(path)
+    except InputError as error:
+        return Problem(source=files.printable_name(str(path)), message=str(error).removeprefix(f"{path}: "))
 
 
 def split(source: str, data: bytes) -> Iterator[archive.Member | Problem]:
@@ -119,13 +128,10 @@ def read(
 ) -> Iterator[Record | Problem]:
     """The entries of files and folders, in order. Every path is checked before the first is read."""
     for path in find_files(paths, topics):
-        source = str(path)
-        try:
-            data = load(path)
-        except InputError as error:
-            yield Problem(source=files.printable_name(source), message=str(error).removeprefix(f"{source}: "))
+        if isinstance(data := try_loading(path), Problem):
+            yield data
         else:
-            yield from parse(source, data, encoding=encoding, topic=topics or "", columns=columns)
+            yield from parse(str(path), data, encoding=encoding, topic=topics or "", columns=columns)
 
 
 def format_of(source: str, text: str) -> str:

@@ -5,6 +5,8 @@ import json
 
 import pytest
 
+from keymill.formats.limits import MAX_FILE
+
 BIB = """
 @article{crabs, title = {Tidal Rhythms of Shore Crabs}, year = 2019, keywords = {shore crabs, tides},
   abstract = {Young shore crabs feed at high tide. We track their tidal rhythms.}}
@@ -38,6 +40,15 @@ def test_a_broken_entry_is_named_also_when_the_library_is_cached(run_cli, bib, t
         done = run_cli("extract", bib, "--library", str(broken), "--format", "jsonl")
         assert (done.returncode, len(lines(done))) == (3, 3)
         assert done.stderr.count('broken.bib:1: entry "lost"') == 1
+
+
+@pytest.mark.parametrize("format", ["jsonl", "bibtex"])
+def test_a_file_past_the_limit_is_named_and_the_others_are_read(run_cli, bib, tmp_path, format):
+    with (large := tmp_path / "large.bib").open("wb") as stream:
+        stream.truncate(MAX_FILE + 1)
+    done = run_cli("extract", str(large), bib, "--method", "bibrank", "--format", format)
+    assert done.returncode == 3 and "Kelp Forests" in done.stdout
+    assert done.stderr.count("large.bib: the file has more than") == 1
 
 
 def test_an_edited_library_is_fitted_again(run_cli, bib, tmp_path):
