@@ -8,7 +8,7 @@ from keymill.formats import marks
 from keymill.formats.bibscan import Broken, Entry, scan
 from keymill.formats.latex import to_unicode
 from keymill.formats.markup import clean, collapse, without_controls
-from keymill.formats.values import distinct_keywords, doi_in, split_keywords, year_in
+from keymill.formats.values import distinct_keywords, doi_in, split_keywords, without_heading, year_in
 from keymill.records import Problem, Record
 
 _VENUES = ("journal", "journaltitle", "booktitle", "eventtitle", "school", "institution")
@@ -17,11 +17,22 @@ _NOT_INHERITED = frozenset(["abstract", "doi", "crossref", "ids", marks.MARK, *_
 """They describe a volume as a whole, and none of the papers in it."""
 _PARTS = frozenset(["inproceedings", "incollection", "inbook", "conference", "inreference", "bookinbook"])
 _MAX_CROSSREFS = 4
+_ADS_JOURNALS = {
+    r"\aap": "Astronomy and Astrophysics",
+    r"\aj": "The Astronomical Journal",
+    r"\apj": "The Astrophysical Journal",
+    r"\apjl": "The Astrophysical Journal Letters",
+    r"\apjs": "The Astrophysical Journal Supplement Series",
+    r"\mnras": "Monthly Notices of the Royal Astronomical Society",
+    r"\nat": "Nature",
+    r"\prd": "Physical Review D",
+    r"\prl": "Physical Review Letters",
+}
+"""The commonest of the commands that the Astrophysics Data System writes for journals."""
 
 _NAME_PART = re.compile(
     r'(?:^|,) ?(family|given|prefix|suffix) ?= ?([^,"]*)|"(family|given|prefix|suffix) ?= ?([^"]*)"'
 )
-_HEADING = re.compile(r"Abstract ?(?=[A-Z])(\w+)")
 _BRACE = re.compile(r"[{}]")
 _AND = re.compile(r" (?:and|AND) ")
 _GROUPED = re.compile(r"[{}]|[,;]|(?<= )(?:and|AND)(?= )")
@@ -78,15 +89,15 @@ def _record(entry: Entry, fields: dict[str, str], source: str, topic: str) -> Re
     doi = fields.get("doi", "")
     if doi := doi and doi_in(clean(doi.replace("\\", "").replace("{", "").replace("}", ""))):
         del fields["doi"]
-    venue = next(filter(fields.get, _VENUES), "")
+    venue = fields.pop(next(filter(fields.get, _VENUES), ""), "")
     record = Record(
         id=entry.key or str(entry.line),
         title=title,
-        abstract=_abstract(fields, title),
+        abstract=without_heading(_plain(fields.pop("abstract", "")), title),
         keywords=keywords,
         authors=_authors(fields.pop("author", "")),
         year=year,
-        venue=_name(fields.pop(venue, "")),
+        venue=_ADS_JOURNALS.get(venue) or _name(venue),
         series=_name(fields.pop("series", "")),
         doi=doi,
         topic=topic or _name(fields.pop("topic", "")),
@@ -98,16 +109,6 @@ def _record(entry: Entry, fields: dict[str, str], source: str, topic: str) -> Re
     if entry.repeats:
         _keep_repeats(fields, entry.repeats)
     return record
-
-
-def _abstract(fields: dict[str, str], title: str) -> str:
-    """Without the heading that ScienceDirect leaves in, unless the paper is about "Abstract Machines" or the like."""
-    abstract = _plain(fields.pop("abstract", ""))
-    heading = _HEADING.match(abstract)
-    if not heading or "sciencedirect.com" not in fields.get("url", ""):
-        return abstract
-    is_subject = heading[0].lower() + " " in f"{title} {abstract[heading.end() :]} ".lower()
-    return abstract if is_subject else abstract[heading.start(1) :]
 
 
 def _keep_repeats(fields: dict[str, str], repeats: list[tuple[str, str]]) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from keymill.formats import marks
 from keymill.formats.markup import clean, collapse, without_controls
-from keymill.formats.values import distinct_keywords, doi_in, split_keywords, year_in
+from keymill.formats.values import distinct_keywords, doi_in, split_keywords, without_heading, year_in
 from keymill.records import Problem, Record
 
 KINDS = {
@@ -23,11 +23,16 @@ FIELDS = {
 """BibTeX's name for a tag. Any other tag is kept under its own name."""
 MARK_LINE = re.compile(rf"(?:<p>)?{marks.NOTE}(.*?)(?:</p>)?")  # Zotero wraps each note in a paragraph.
 
-# One space before the hyphen is a fault of some exporters. There, only known tags count: "UV - B" is a keyword.
+_GAP, _DASH = r"[^\S\r\n]", r"[-\u2010-\u2015\u2212]"  # Word processors and web pages put their own in.
+_USUAL = "TY|ER|T[I12]|A[BU1]|N[12]|KW|PY|Y1|DO|J[OF]|VL|IS|[SE]P|UR|ID|SN|PB"
+_WIDE = rf"(?=(?:{_GAP}{{2}}|\t){_GAP}?{_DASH})"
+_SPACED = rf"(?={_GAP}{{1,3}}{_DASH}(?:\s|$))"
+# Only the usual tags may be irregular, since a line without a tag continues the last: "UV - B" is a keyword.
 _TAG = re.compile(
-    r"[\ufeff \t]*+([A-Z][A-Z0-9](?=  )|TY|ER|T[I12]|A[BU1]|N[12]|KW|PY|Y1|DO|J[OF]|VL|IS|[SE]P|UR|ID|SN|PB)"
-    r" {1,3}-(?:\s|$)"
+    rf"[\ufeff\s]*+([A-Z][A-Z0-9]{_WIDE}{_SPACED}|(?:{_USUAL}){_SPACED}|(?i:{_USUAL}){_WIDE}){_GAP}++{_DASH}"
 )
+_NARROW_TAG = re.compile(rf"([A-Z][A-Z0-9]){_GAP}{_DASH}(?:\s|$)")
+"""Some exporters put one space before every hyphen, as an entry's first line then shows."""
 _LINE = re.compile(r"[^\n]*+\n?")
 
 
@@ -50,19 +55,21 @@ class Entry(NamedTuple):
 def scan(text: str) -> Iterator[Entry]:
     """Every entry, from its TY line to its ER line. Text between entries is ignored, unless it has a tag."""
     lines: list[Line] = []
-    first = 0
+    first, is_narrow = 0, False
     for number, found in enumerate(_LINE.finditer(text), 1):
-        tag = _TAG.match(found[0])
+        tag = _TAG.match(found[0]) or (_NARROW_TAG.match(found[0]) if is_narrow and lines else None)
         if tag is None:
             if lines and (value := found[0].strip()):
                 lines.append(Line(lines[-1].tag, value, True, *found.span()))
             continue
-        if tag[1] == "TY" and lines:
+        name = tag[1].upper()
+        if name == "TY" and lines:
             yield _entry(lines, first)
             lines = []
-        first = first if lines else number
-        lines.append(Line(tag[1], found[0][tag.end() :].strip(), False, *found.span()))
-        if tag[1] == "ER":
+        if not lines:
+            first, is_narrow = number, bool(_NARROW_TAG.match(found[0], tag.start(1)))
+        lines.append(Line(name, found[0][tag.end() :].strip(), False, *found.span()))
+        if name == "ER":
             if len(lines) > 1:
                 yield _entry(lines, first)
             lines = []
@@ -109,7 +116,7 @@ def _record(entry: Entry, source: str, topic: str) -> Record:
         return tags.pop(next(filter(tags.__contains__, names), ""), [])
 
     kind = KINDS.get("".join(take("TY")).upper(), "misc")
-    title = take("TI", "T1", "CT", *(["BT"] if kind == "book" else []))
+    title = " ".join(dict.fromkeys(take("TI", "T1", "CT", *(["BT"] if kind == "book" else []))))
     venue = take("JF", "T2", "JO", "BT", "JA", "J2", "J1")
     year = next(filter(None, (year_in(value) for tag in ("PY", "Y1", "DA") for value in tags.get(tag, ()))), None)
     if tags.get("PY") == [str(year)]:
@@ -121,8 +128,8 @@ def _record(entry: Entry, source: str, topic: str) -> Record:
     keywords, plus = _author_keywords(marks.own_keywords(written, marked), "".join(tags.get("AN", ())))
     return Record(
         id=" ".join(take("ID")) or str(entry.line),
-        title=" ".join(dict.fromkeys(title)),
-        abstract=" ".join(dict.fromkeys(take("AB", "N2"))),
+        title=title,
+        abstract=without_heading(" ".join(dict.fromkeys(take("AB", "N2"))), title),
         keywords=distinct_keywords(keywords),
         authors=tuple(take("AU", "A1")),
         year=year,

@@ -1,4 +1,4 @@
-"""Keywords, years and DOIs, in the ways that exports spell them."""
+"""Keywords, abstracts, years and DOIs, in the ways that exports spell them."""
 
 import re
 from collections.abc import Iterable
@@ -13,6 +13,7 @@ _BRACKETED = r"\([^()]*+\)|\[[^\[\]]*+\]"
 _UP_TO_SEMICOLON = re.compile(rf"(?>(?:{_BRACKETED}|[^;])+)")
 _UP_TO_COMMA = re.compile(rf"(?>(?:{_BRACKETED}|(?<=\d),(?=\d)|[^,])+)")
 _DIGIT_COMMA = re.compile(r",\d")
+_HEADING = re.compile(r"(?:Abstract|ABSTRACT(?![A-Z]{2}|S\b))(?:[:.] ?| ?[–—] ?| ?)(?=\w)")
 
 
 def split_keywords(text: str) -> list[str]:
@@ -32,6 +33,15 @@ def distinct_keywords(keywords: Iterable[str]) -> tuple[str, ...]:
         if keyword := keyword.strip(" ,;"):
             spellings.setdefault(keyword.lower(), keyword)
     return tuple(spellings.values())
+
+
+def without_heading(abstract: str, title: str) -> str:
+    """Wiley, Elsevier and others leave "Abstract" in. It stays if the paper is about "Abstract Machines"."""
+    heading = _HEADING.match(abstract)
+    if not heading or not (rest := abstract[heading.end() :])[0].isupper():
+        return abstract
+    subject = re.escape(heading[0] + re.split(r"\W", rest, maxsplit=1)[0])
+    return abstract if re.search(rf"{subject}\b", f"{title} {rest}", re.IGNORECASE) else rest
 
 
 def year_in(text: str) -> int | None:

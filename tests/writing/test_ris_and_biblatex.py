@@ -38,6 +38,21 @@ def test_ris_fields(save, name):
     assert record.fields["pages"] == "3-9"
 
 
+@pytest.mark.parametrize("name", ["refs.ris", "refs.txt"])
+@pytest.mark.parametrize("gap", ["\xa0\xa0-\xa0", " \xa0- ", "  – ", "  — ", "\t- ", " - "])
+def test_ris_tags_as_editors_leave_them(save, write, name, gap):
+    text = "TY  - JOUR\nTI  - Crabs\nAB  - They feed.\nLA  - eng\nER  - \n".replace("  - ", gap)
+    path = save(text, name)
+    assert write(path, format="ris").changes
+    (record,) = keymill.read(path)
+    assert (record.title, record.abstract, record.fields["language"]) == ("Crabs", "They feed.", "eng")
+
+
+def test_usual_ris_tags_in_lower_case_or_with_no_space(save):
+    (record,) = keymill.read(save("TY  - JOUR\nti  - Crabs\nAB  -They feed.\nKW  - mud\nCT - scan\nER  -", "a.ris"))
+    assert (record.title, record.abstract, record.keywords) == ("Crabs", "They feed.", ("mud", "CT - scan"))
+
+
 def test_keywords_plus_are_not_the_authors(save):
     text = "TY  - JOUR\nTI  - Crabs\nKW  - DNA\nKW  - mud\nKW  - BODY-SIZE\nAN  - WOS:0001\nER  -\n"
     assert keymill.read(save(text, "a.ris"))[0].keywords == ("DNA", "mud")
@@ -71,9 +86,17 @@ def test_biblatex_xdata_and_name_parts(save):
     [
         ("Crabs", "Abstract The crabs feed.", "The crabs feed."),
         ("Crabs", "AbstractBackground Crabs feed.", "Background Crabs feed."),
+        ("Krabben", "ABSTRACT: Über Krabben.", "Über Krabben."),
+        ("Types", "Abstract data types hide data.", "Abstract data types hide data."),
+        ("Types", "ABSTRACTION HIDES DATA.", "ABSTRACTION HIDES DATA."),
         ("On abstract machines", "Abstract Machines run.", "Abstract Machines run."),
     ],
 )
-def test_sciencedirects_heading_is_no_part_of_the_abstract(save, title, abstract, read):
-    text = f"@article{{a, title = {{{title}}}, abstract = {{{abstract}}}, url = {{https://www.sciencedirect.com/x}}}}"
-    assert keymill.read(save(text))[0].abstract == read
+def test_a_heading_is_no_part_of_the_abstract(save, title, abstract, read):
+    bibtex = save(f"@article{{a, title = {{{title}}}, abstract = {{{abstract}}}}}")
+    ris = save(f"TY  - JOUR\nTI  - {title}\nAB  - {abstract}\nER  -\n", "a.ris")
+    assert [record.abstract for record in keymill.read(bibtex, ris)] == [read, read]
+
+
+def test_the_commands_of_ads_for_journals(save):
+    assert keymill.read(save(r"@article{a, title = {Dust}, journal = {\apj}}"))[0].venue == "The Astrophysical Journal"
