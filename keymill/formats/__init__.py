@@ -12,7 +12,7 @@ from keymill.errors import InputError
 from keymill.formats import archive, benchmark, files, limits
 from keymill.formats.columns import Columns, parse_columns
 from keymill.formats.files import check_encoding
-from keymill.formats.markup import collapse
+from keymill.formats.markup import DASH, GAP, collapse
 from keymill.formats.topics import Topics
 from keymill.records import Problem, Record
 
@@ -46,10 +46,10 @@ _ENTRY = r"@[A-Za-z]++[ \t]*+[{(]"
 _TABLE = Format("delimited", (".csv", ".tsv", ".tab"), r'\A"?sep=."?\s', has_columns=True)
 FORMATS = (
     Format("jsondoc", (".json", ".jsonl", ".ndjson"), r'\A\s*+(?:\[\s*+)?\{\s*+"', has_columns=True),
-    Format("pubmed", (".nbib", ".medline"), r"\A\s*+(?:PMID|PMC )- "),
-    Format("wos", (".ciw", ".isi"), r"\A\s*+(?:FN .*\s++VR \d|PT [A-Z]\s*\n[A-Z]{2} )"),
+    Format("pubmed", (".nbib", ".medline"), rf"\A\s*+(?:PMID|PMC{GAP}){DASH}{GAP}"),
+    Format("wos", (".ciw", ".isi"), rf"\A\s*+(?:FN{GAP}.*\s++VR{GAP}\d|PT{GAP}[A-Z]\s*\n[A-Z]{{2}}{GAP})"),
     _TABLE,
-    Format("ris", (".ris",), r"\A(?:.{0,200}\n){0,8}?\ufeff?TY[^\S\n]{1,2}[-\u2010-\u2015]\s"),
+    Format("ris", (".ris",), rf"\A(?:.{{0,200}}\n){{0,8}}?\ufeff?TY{GAP}{{1,2}}{DASH}\s"),
     # An entry after a short header, or three of them anywhere: a paper may quote one.
     Format(
         "bibtex",

@@ -93,7 +93,7 @@ def _record(entry: Entry, fields: dict[str, str], source: str, topic: str) -> Re
     record = Record(
         id=entry.key or str(entry.line),
         title=title,
-        abstract=without_heading(_plain(fields.pop("abstract", "")), title),
+        abstract=without_heading(_plain(fields.pop("abstract", "")), title, fields.get("url", "")),
         keywords=keywords,
         authors=_authors(fields.pop("author", "")),
         year=year,

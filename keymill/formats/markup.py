@@ -8,6 +8,9 @@ import re
 import unicodedata
 from html.entities import html5
 
+GAP, DASH = r"[^\S\r\n]", r"[-\u2010-\u2015\u2212]"
+"""Patterns for the space and the hyphen after a tag, which word processors and web pages replace with their own."""
+
 _COLOUR = r"\x1b\[[\d;]{0,20}m"  # Left in text that was copied from a terminal.
 _CONTROL = re.compile(_COLOUR + "|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _ODD = re.compile("[\x00-\x1f\x7f-\xa0\xad\u1680\u2000-\u200b\u2028\u2029\u202f\u205f\u2060\u3000\ud800-\udfff\ufeff]")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from keymill.errors import InputError
 from keymill.formats import objects
-from keymill.formats.markup import collapse
+from keymill.formats.markup import DASH, collapse
 from keymill.records import Problem, Record
 
-_TAG = re.compile(r"(?=[A-Z\d ]{4}-)([A-Z][A-Z\d]{1,3}) *-(?: |$)")
+_TAG = re.compile(rf"(?=[A-Z\d\s]{{4}}{DASH})([A-Z][A-Z\d]{{1,3}})\s*{DASH}(?:\s|$)")
 _AUTHORS_OWN = "NOTNLM"
 """The owner of the terms that came with the paper. NASA, KIE and others are indexers."""
 

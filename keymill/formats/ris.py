@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from keymill.formats import marks
-from keymill.formats.markup import clean, collapse, without_controls
+from keymill.formats.markup import DASH, GAP, clean, collapse, without_controls
 from keymill.formats.values import distinct_keywords, doi_in, split_keywords, without_heading, year_in
 from keymill.records import Problem, Record
 
@@ -23,15 +23,14 @@ FIELDS = {
 """BibTeX's name for a tag. Any other tag is kept under its own name."""
 MARK_LINE = re.compile(rf"(?:<p>)?{marks.NOTE}(.*?)(?:</p>)?")  # Zotero wraps each note in a paragraph.
 
-_GAP, _DASH = r"[^\S\r\n]", r"[-\u2010-\u2015\u2212]"  # Word processors and web pages put their own in.
 _USUAL = "TY|ER|T[I12]|A[BU1]|N[12]|KW|PY|Y1|DO|J[OF]|VL|IS|[SE]P|UR|ID|SN|PB"
-_WIDE = rf"(?=(?:{_GAP}{{2}}|\t){_GAP}?{_DASH})"
-_SPACED = rf"(?={_GAP}{{1,3}}{_DASH}(?:\s|$))"
+_WIDE = rf"(?=(?:{GAP}{{2}}|\t){GAP}?{DASH})"
+_SPACED = rf"(?={GAP}{{1,3}}{DASH}(?:\s|$))"
 # Only the usual tags may be irregular, since a line without a tag continues the last: "UV - B" is a keyword.
 _TAG = re.compile(
-    rf"[\ufeff\s]*+([A-Z][A-Z0-9]{_WIDE}{_SPACED}|(?:{_USUAL}){_SPACED}|(?i:{_USUAL}){_WIDE}){_GAP}++{_DASH}"
+    rf"[\ufeff\s]*+([A-Z][A-Z0-9]{_WIDE}{_SPACED}|(?:{_USUAL}){_SPACED}|(?i:{_USUAL}){_WIDE}){GAP}++{DASH}"
 )
-_NARROW_TAG = re.compile(rf"([A-Z][A-Z0-9]){_GAP}{_DASH}(?:\s|$)")
+_NARROW_TAG = re.compile(rf"([A-Z][A-Z0-9]){GAP}{DASH}(?:\s|$)")
 """Some exporters put one space before every hyphen, as an entry's first line then shows."""
 _LINE = re.compile(r"[^\n]*+\n?")
 
@@ -129,7 +128,7 @@ def _record(entry: Entry, source: str, topic: str) -> Record:
     return Record(
         id=" ".join(take("ID")) or str(entry.line),
         title=title,
-        abstract=without_heading(" ".join(dict.fromkeys(take("AB", "N2"))), title),
+        abstract=without_heading(" ".join(dict.fromkeys(take("AB", "N2"))), title, " ".join(tags.get("UR", ()))),
         keywords=distinct_keywords(keywords),
         authors=tuple(take("AU", "A1")),
         year=year,

@@ -13,7 +13,8 @@ _BRACKETED = r"\([^()]*+\)|\[[^\[\]]*+\]"
 _UP_TO_SEMICOLON = re.compile(rf"(?>(?:{_BRACKETED}|[^;])+)")
 _UP_TO_COMMA = re.compile(rf"(?>(?:{_BRACKETED}|(?<=\d),(?=\d)|[^,])+)")
 _DIGIT_COMMA = re.compile(r",\d")
-_HEADING = re.compile(r"(?:Abstract|ABSTRACT(?![A-Z]{2}|S\b))(?:[:.] ?| ?[–—] ?| ?)(?=\w)")
+_HEADING = re.compile(r"(?:Abstract|Summary|ABSTRACT(?![A-Z]{2}|S\b))(?:(?P<sign>[:.]| ?[–—]) ?| ?)(?=\w)")
+_LEAVE_HEADINGS = ("sciencedirect.com", "wiley.com")
 
 
 def split_keywords(text: str) -> list[str]:
@@ -35,13 +36,16 @@ def distinct_keywords(keywords: Iterable[str]) -> tuple[str, ...]:
     return tuple(spellings.values())
 
 
-def without_heading(abstract: str, title: str) -> str:
-    """Wiley, Elsevier and others leave "Abstract" in. It stays if the paper is about "Abstract Machines"."""
+def without_heading(abstract: str, title: str, url: str) -> str:
+    """A bare "Abstract" goes only where the publisher leaves it in, and unless the subject is "Abstract Machines"."""
     heading = _HEADING.match(abstract)
     if not heading or not (rest := abstract[heading.end() :])[0].isupper():
         return abstract
+    if heading["sign"]:
+        return rest
     subject = re.escape(heading[0] + re.split(r"\W", rest, maxsplit=1)[0])
-    return abstract if re.search(rf"{subject}\b", f"{title} {rest}", re.IGNORECASE) else rest
+    is_subject = re.search(rf"{subject}\b", f"{title} {rest}", re.IGNORECASE)
+    return rest if any(site in url for site in _LEAVE_HEADINGS) and not is_subject else abstract
 
 
 def year_in(text: str) -> int | None:

@@ -9,7 +9,7 @@ from keymill.formats.columns import layout
 from keymill.formats.markup import collapse
 from keymill.records import Problem, Record
 
-_TAG = re.compile(r"([A-Z][A-Z\d])(?: |$)")
+_TAG = re.compile(r"([A-Z][A-Z\d])(?:\s|$)")
 _AROUND_ENTRIES = ("FN", "VR", "EF", "ER")
 _ONE_ON_EACH_LINE = frozenset(["AU", "AF", "BA", "BE", "BF", "C1", "CA", "CR"])
 

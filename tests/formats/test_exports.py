@@ -147,3 +147,10 @@ def test_damage_to_one_entry_does_not_lose_the_next(data, sample):
     damaged = data.draw(st.lists(st.sampled_from(text.split("\n")), max_size=12))
     *_, last = parse(name, "\n".join([*damaged, "", text]).encode())
     assert (last.title, last.abstract) == ("Moss on north walls", "It grows.")
+
+
+@pytest.mark.parametrize("text", [PUBMED, WEB_OF_SCIENCE], ids=["pubmed", "wos"])
+def test_tags_with_a_word_processors_spaces_and_dashes(text):
+    retyped = text.replace("- ", "– ").replace(" ", "\xa0")
+    (record,) = parse("pasted.txt", retyped.encode())
+    assert (record.title, record.abstract, record.year) == ("Moss on north walls", "It grows.", 2019)

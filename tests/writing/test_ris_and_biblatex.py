@@ -93,9 +93,14 @@ def test_biblatex_xdata_and_name_parts(save):
     ],
 )
 def test_a_heading_is_no_part_of_the_abstract(save, title, abstract, read):
-    bibtex = save(f"@article{{a, title = {{{title}}}, abstract = {{{abstract}}}}}")
-    ris = save(f"TY  - JOUR\nTI  - {title}\nAB  - {abstract}\nER  -\n", "a.ris")
+    bibtex = save(f"@article{{a, title = {{{title}}}, abstract = {{{abstract}}}, url = {{https://wiley.com/x}}}}")
+    ris = save(f"TY  - JOUR\nTI  - {title}\nAB  - {abstract}\nUR  - https://www.sciencedirect.com/x\nER  -\n", "a.ris")
     assert [record.abstract for record in keymill.read(bibtex, ris)] == [read, read]
+
+
+def test_other_publishers_abstracts_may_start_with_that_word(save):
+    abstract = "Abstract Meaning Representation (AMR) is a graph."
+    assert keymill.read(save(f"@article{{a, title = {{AMR}}, abstract = {{{abstract}}}}}"))[0].abstract == abstract
 
 
 def test_the_commands_of_ads_for_journals(save):
