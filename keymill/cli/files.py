@@ -88,7 +88,7 @@ def extract(
         writing.report(outcome, output, dry_run, summary)
     else:
         writing.refuse_options(also, redo, dry_run)
-        refuse_overwriting(output, data.files + (context.files if context else []))
+        refuse_overwriting(output, [*data.files, *(context.files if context else ()), block, vocabulary, topics, model])
         extractor = Extractor.of(recipe, saved or context or data)
         results = summary.results(extractor.stream(summary.records(data.records()), processes=processes or _cores()))
         write_results(_with_progress(results) if output else results, chosen_format, output)
@@ -131,7 +131,7 @@ def score(
     summary = Summary()
     reading = {"encoding": encoding, "columns": columns, "topics": Topics(file=topics), "on_problem": summary.problem}
     data, context = _sources(files, where, library, library_where, reading)
-    refuse_overwriting(output, data.files + (context.files if context else []))
+    refuse_overwriting(output, [*data.files, *(context.files if context else ()), block, vocabulary, topics])
     write_report(compare(recipes, data, context, processes or _cores()), chosen_format, output)
     raise typer.Exit(summary.exit_status)
 

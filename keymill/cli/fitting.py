@@ -51,7 +51,7 @@ def fit(
     source = Source(
         library, where=where, encoding=encoding, columns=columns, topics=Topics(file=topics), on_problem=summary.problem
     )
-    refuse_overwriting(output, source.files)
+    refuse_overwriting(output, [*source.files, topics])
     Extractor.of(recipe, source).save(output)
     say(f"Saved {recipe.label}; use it with `keymill extract FILE --model {output}`.")
     raise typer.Exit(summary.exit_status)

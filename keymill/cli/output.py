@@ -87,14 +87,14 @@ def progress() -> "Progress":
     )
 
 
-def refuse_overwriting(output: Path | None, inputs: Iterable[Path] = ()) -> None:
+def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None] = ()) -> None:
     """For an output that is no bibliography: it never replaces one, nor an input."""
     if output is None:
         return
     if _format_named(output) in ("bibtex", "ris"):
         raise UsageError(f"{output}: by its name this is a bibliography, which this output is not; name another file")
-    if output.is_file() and any(path.is_file() and output.samefile(path) for path in inputs):
-        raise UsageError(f"{output} is also an input, and its other fields would be lost; name another --output")
+    if output.is_file() and any(path and path.is_file() and output.samefile(path) for path in inputs):
+        raise UsageError(f"{output} is also an input, and would be lost; name another --output")
     if output.is_file() and _holds_papers(output):
         raise UsageError(f"{output} holds records that would be lost; name another --output, or remove the file first")
 

@@ -87,6 +87,13 @@ def test_an_input_is_never_replaced_by_results(run_cli, tmp_path):
     assert path.read_text() == content
 
 
+@pytest.mark.parametrize(("command", "option"), [("extract", "--vocabulary"), ("score", "--block")])
+def test_a_list_of_terms_is_never_replaced_by_results(run_cli, bib, tmp_path, command, option):
+    (path := tmp_path / "terms.csv").write_text(content := "shore crabs\ntides\n")
+    assert run_cli(command, bib, option, str(path), "--output", str(path)).returncode == 2
+    assert path.read_text() == content
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
