@@ -94,10 +94,10 @@ def _load(files: Sequence[Path]) -> Iterator[tuple[str, bytes] | Problem]:
     for file in files:
         # Whole paths tell two files of one name apart, from whichever folder they are ingested.
         source = "-" if str(file) == "-" else storable(os.path.abspath(file))  # noqa: PTH100
-        try:
-            yield from formats.split(source, formats.load(file))
-        except InputError as error:
-            yield Problem(source=source, message=storable(str(error).removeprefix(f"{file}: ")))
+        if isinstance(data := formats.try_loading(file), Problem):
+            yield Problem(source=source, message=storable(data.message))
+        else:
+            yield from formats.split(source, data)
 
 
 def _writer(batch: Batch, upload: Upload, arrivals: list[Arrival], problems: list[Problem]) -> Write:
