@@ -88,7 +88,7 @@ _WORKFLOW_TAG = re.compile(
     r"(to|must|not|un|half|already|have) ?(read|do|check|cite|print|review|sort)(ed)?( later)?|read( later| next)?"
     r"|skimmed|printed|cited|done|important|(ir)?relevant|favou?rites?|starred|inbox|imported|duplicate|(in|ex)cluded?d?"
     r"|no (doi|pdf|url|abstract|keywords?)( found)?|(invalid|multiple) doi|not ?in ?file|n a|none|prio ?\d|rank ?\d"
-    r"|qualityassured|my ?own|tablet( modified)?|(file|bibtex) import( .*)?"
+    r"|qualityassured|my ?own|tablet( modified)?|(file|bibtex) import( .*)?|folder .*"
 )
 
 

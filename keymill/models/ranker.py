@@ -17,7 +17,7 @@ from keymill.text.spacy_tags import pipeline
 from keymill.text.spelling import describe
 from keymill.text.terms import Terms
 
-_NO_WORDS = "keymill cannot split Chinese and other Asian scripts into words"
+_NO_WORDS = "keymill cannot analyse Chinese and other East and South Asian scripts"
 
 
 class Ranker:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from keymill.records import Field, Record
 from keymill.text.arrays import Flags, Ints, Keys, offsets, owners, run_starts, shifted
-from keymill.text.languages import language_of
+from keymill.text.languages import language_of, unsupported_script
 from keymill.text.notices import without_notices
 from keymill.text.spacy_tags import retagged
 from keymill.text.tags import Tag, is_content, is_noun, is_word, tag_in_context
@@ -126,7 +126,7 @@ def _parts(record: Record) -> tuple[str, str, str]:
 
 def _calmed(text: str) -> str:
     """Several words all in capitals are read in lower case; otherwise each would pass for an acronym."""
-    if text.isupper() and " " in text and len(lower := text.lower()) == len(text):
+    if text.isupper() and " " in text and not unsupported_script(text) and len(lower := text.lower()) == len(text):
         return lower
     return text
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from stop_words import get_stop_words
 
-from keymill.text.tags import UNSPACED, Tag, tag_word
+from keymill.text.tags import UNSPACED, Tag, lexicon, tag_word
 
 
 class Language(NamedTuple):
@@ -57,9 +57,14 @@ LANGUAGES = {
         stop="we|onze|tussen|binnen|welke|waarbij|hierbij|zowel|werden|twee",
     ),
     "catalan": Language(links="de|d'|del|dels", stop="[dlns]'"),
+    "greek": Language(
+        stop="τ(?:ο|α|η|ην|ης|ου|ων|ους|ις|ον)|στ(?:ο|α|η|ην|ον|ις|ους)|οι|από|είναι|ότι|ως|μια|ένα|αυτ\\w+"
+    ),
     "czech": Language(content="design|web|internet|strana|zprávy"),
-    **dict.fromkeys(("bulgarian", "danish", "finnish", "greek", "hungarian", "norwegian", "polish"), Language()),
-    **dict.fromkeys(("romanian", "russian", "slovak", "swedish", "turkish", "ukrainian"), Language()),
+    **dict.fromkeys(("bulgarian", "danish", "finnish", "hungarian", "norwegian", "polish"), Language()),
+    **dict.fromkeys(
+        ("arabic", "hebrew", "romanian", "russian", "slovak", "swedish", "turkish", "ukrainian"), Language()
+    ),
 }
 ELISION = re.compile(r"(?:[cdjlmnst]|qu|jusqu|lorsqu|un|[dn]?[ae]ll|sull|quest)['’](?=\w)", re.IGNORECASE)
 _WORD = re.compile(r"\w{2,}")
@@ -101,7 +106,7 @@ def language_of(text: str) -> str:
 
 
 def unsupported_script(text: str) -> bool:
-    """Whether much of the text is in a script whose words cannot be told apart by spaces and `\\w`."""
+    """Whether much of the text is in a script that the tokenizer cannot cut into words."""
     sample = text[:_SAMPLE]
     return not sample.isascii() and 4 * len(UNSPACED.findall(sample)) > len(sample)
 
@@ -119,6 +124,8 @@ def tag_foreign(word: str, language: str) -> Tag:
         return english
     if language == "german" and word[0].isupper():
         return Tag.NOUN
-    if re.fullmatch(rules.verbs, lower):
+    # "améliorent" is a verb, but English shares the nouns and adjectives that end so: "gradient".
+    french_verb = language == "french" and re.search("[^m]ent$", lower) and lower not in lexicon()
+    if french_verb or re.fullmatch(rules.verbs, lower):
         return Tag.ADVERB
     return Tag.ADJECTIVE if language == "german" else Tag.NOUN

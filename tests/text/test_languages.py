@@ -9,7 +9,7 @@ from keymill.text.batch import Batch
 TEXTS = {
     "french": (
         "Nous étudions l'érosion côtière dans les estuaires de la Manche. Les réseaux de neurones permettent de "
-        "prévoir l'érosion côtière à partir des marées, et les réseaux de neurones sont rapides.",
+        "prévoir l'érosion côtière à partir des marées, et les réseaux de neurones améliorent tout.",
         {"érosion côtière", "réseaux de neurones"},
     ),
     "german": (
@@ -42,7 +42,25 @@ TEXTS = {
         {"эрозии берегов", "нейронные сети"},
     ),
 }
-STOP_WORDS = {"de", "des", "la", "les", "l'", "et", "die", "der", "und", "dass", "las", "del", "le", "da", "het", "и"}
+STOP_WORDS = {
+    "améliorent",
+    "de",
+    "des",
+    "la",
+    "les",
+    "l'",
+    "et",
+    "die",
+    "der",
+    "und",
+    "dass",
+    "las",
+    "del",
+    "le",
+    "da",
+    "het",
+    "и",
+}
 
 
 @pytest.mark.parametrize("method", ["auto", "positionrank"])

@@ -32,6 +32,7 @@ from keymill.text.tokens import Glue
 _LONGEST_KEYWORD = 6
 _LONGEST_NOUN_PHRASE = 5
 _SUGGESTIONS = 36
+_TAG_USES = 4
 
 
 class Evidence:
@@ -103,6 +104,9 @@ class Evidence:
             wanted[wanted] = [bool(terms.term_for(spellings[keyword])) for keyword in row[wanted]]
         absent = np.flatnonzero(wanted)
         best = absent[top(doc[absent], vote[absent], _SUGGESTIONS)]
+        # A keyword that many papers have and no text mentions is a reader's own tag, such as "thesis-ch2".
+        library, builtin = self.usage(doc[best], key[best], np.zeros(len(best), bool))
+        best = best[(library.chose < _TAG_USES) | (library.mention + builtin.mention + builtin.chose > 0)]
         return doc[best], row[best]
 
     def _collect_words(self, suggested_doc: Ints) -> None:

@@ -50,7 +50,7 @@ class TextIndex(Struct, frozen=True):
             phrase, first = number(key + paper.astype(np.uint64))
             weight = sum_by(phrase, np.concatenate([text.value, np.full(len(chosen.key), 2)]), len(first))
             both = Phrases.of(paper[first], key[first], np.minimum(weight, 250).astype(np.uint8), len(papers))
-            paper, term, weight = _vectors(both, counts, _PAPER_TERMS)
+            paper, term, weight = _vectors(both, counts, _PAPER_TERMS, np.zeros(len(papers), np.int64))
             parts.append((papers[paper], term, weight))
         paper, term, weight = map(np.concatenate, zip(*parts, strict=True))
         kept = top(term, weight, _POSTINGS)
@@ -59,13 +59,14 @@ class TextIndex(Struct, frozen=True):
 
     def search(self, mentioned: Phrases, counts: Counts, own: Own) -> Related:
         docs = len(mentioned.bounds) - 1
-        doc, term, weight = _vectors(mentioned, counts, _QUERY_TERMS)
+        copies = np.bincount(own.doc, minlength=docs)
+        doc, term, weight = _vectors(mentioned, counts, _QUERY_TERMS, copies)
         bounds = offsets(np.bincount(doc, minlength=docs)).astype(np.int32)
         queries = csr_array((weight.astype(np.float32), term.astype(np.int32), bounds), (docs, len(counts.phrases)))
         papers = csr_array((self.weight, self.postings.items, self.postings.bounds), (queries.shape[1], counts.papers))
         cosine = queries @ papers
 
-        wanted = (NEIGHBOURS + np.bincount(own.doc, minlength=docs)).tolist()
+        wanted = (NEIGHBOURS + copies).tolist()
         found = [np.zeros(0, np.int64)]
         for (start, end), k in zip(pairwise(cosine.indptr.tolist()), wanted, strict=True):
             row = cosine.data[start:end]
@@ -75,15 +76,15 @@ class TextIndex(Struct, frozen=True):
         return _closest(doc, cosine.indices[slots], cosine.data[slots], own)
 
 
-def _vectors(phrases: Phrases, counts: Counts, terms: int) -> tuple[Ints, Ints, Floats]:
-    """Each paper's heaviest terms, as a TF-IDF vector of length 1."""
+def _vectors(phrases: Phrases, counts: Counts, terms: int, copies: Ints) -> tuple[Ints, Ints, Floats]:
+    """Each paper's heaviest terms, as a TF-IDF vector of length 1. Its `copies` in the library are not counted."""
     searched = np.flatnonzero(phrases.value)
-    term = counts.phrases.find(phrases.key[searched])
-    mentions = pick(counts.table[:, 0], term)
-    known = mentions >= FEWEST_MENTIONS
-    searched, term = searched[known], term[known]
-    weight = (1 + np.log(phrases.value[searched], dtype=np.float64)) * np.log((counts.papers + 1) / mentions[known])
-    paper = phrases.paper[searched]
+    paper, term = phrases.paper[searched], counts.phrases.find(phrases.key[searched])
+    mentions = pick(counts.table[:, 0], term) - copies[paper]
+    known = np.flatnonzero(mentions >= FEWEST_MENTIONS)
+    paper, term = paper[known], term[known]
+    rarity = np.log((counts.papers - copies[paper] + 1) / mentions[known])
+    weight = (1 + np.log(phrases.value[searched[known]], dtype=np.float64)) * rarity
     kept = top(paper, weight, terms)
     paper, weight = paper[kept], weight[kept]
     return paper, term[kept], weight / np.sqrt(sum_by(paper, weight**2, 0))[paper]

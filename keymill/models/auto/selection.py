@@ -32,7 +32,7 @@ _REAL_TERMS = frozenset([("case", "studi"), ("art",), ("research", "method"), ("
 _LIKELY = 0.1
 """From this score, what looks like a stump is usually a term of its own: "brain imaging" in "brain imaging data"."""
 _DANGLING = re.compile(
-    r"(['’]s|-(based|driven|level|specific|related|dependent|induced|oriented|like))$", re.IGNORECASE
+    r"(['’]s|-(based|driven|level|specific|related|dependent|induced|oriented|like|bearing))$", re.IGNORECASE
 )
 _BRITISH = re.compile(r"(?<=\w\w\w)(?:is(?=(?:e|ed|es|ing|ations?)$)|our(?=s?$|al$))")
 
