@@ -132,8 +132,9 @@ def score(
     reading = {"encoding": encoding, "columns": columns, "topics": Topics(file=topics), "on_problem": summary.problem}
     data, context = _sources(files, where, library, library_where, reading)
     refuse_overwriting(output, [*data.files, *(context.files if context else ()), block, vocabulary, topics])
-    write_report(compare(recipes, data, context, processes or _cores()), chosen_format, output)
-    raise typer.Exit(summary.exit_status)
+    report = compare(recipes, data, context, processes or _cores())
+    write_report(report, chosen_format, output)
+    raise typer.Exit(3 if any(row.failed for row in report.rows) else summary.exit_status)
 
 
 @app.command()
