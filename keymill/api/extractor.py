@@ -6,6 +6,7 @@ from typing import Any, Self, overload
 
 from keymill.api import cache, parallel
 from keymill.api.sources import PathName, RecordLike, Source, Sources, as_record
+from keymill.api.vectorcache import VectorCache
 from keymill.models.ranker import Ranker
 from keymill.models.recipe import Recipe
 from keymill.models.saved import Model
@@ -31,12 +32,12 @@ class Extractor:
         **choices: Any,
     ) -> None:
         recipe = Recipe.make(method, **choices)
-        self._ranker = _fit(recipe, library_source(() if library is None else library, where=library_where))
+        self._ranker = _ranker(recipe, library_source(() if library is None else library, where=library_where))
 
     @classmethod
     def of(cls, recipe: Recipe, library: Source | Model) -> Self:
         extractor = cls.__new__(cls)
-        extractor._ranker = Ranker(recipe, library.fitted) if isinstance(library, Model) else _fit(recipe, library)
+        extractor._ranker = _ranker(recipe, library)
         return extractor
 
     @classmethod
@@ -91,8 +92,10 @@ def library_source(library: Sources, **options: Any) -> Source:
     return Source(() if library in ("none", ["none"]) else library, **options)
 
 
-def _fit(recipe: Recipe, library: Source) -> Ranker:
-    return Ranker(recipe, cache.fitted(recipe, library) if recipe.learns else None)
+def _ranker(recipe: Recipe, library: Source | Model) -> Ranker:
+    if isinstance(library, Model):
+        return Ranker(recipe, library.fitted, VectorCache())
+    return Ranker(recipe, cache.fitted(recipe, library) if recipe.learns else None, VectorCache())
 
 
 def _records(texts: str | Texts) -> Iterable[Record]:

@@ -7,6 +7,7 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from itertools import chain, islice
 from multiprocessing import get_context
 
+from keymill.api.vectorcache import VectorCache
 from keymill.errors import KeymillError
 from keymill.models.ranker import Ranker
 from keymill.models.recipe import Recipe
@@ -20,7 +21,7 @@ _ranker: Ranker
 
 def rank(ranker: Ranker, records: Iterable[Record], processes: int) -> Iterator[Result]:
     """Results in input order. Only a few batches are held at a time."""
-    batches = in_batches(records)
+    batches = in_batches(records, ranker.method.batch_characters)
     first = list(islice(batches, _FEW_BATCHES + 1)) if processes > 1 else []
     if len(first) <= _FEW_BATCHES:
         for batch in chain(first, batches):
@@ -45,7 +46,7 @@ def rank(ranker: Ranker, records: Iterable[Record], processes: int) -> Iterator[
 def _start(recipe: Recipe, fitted: bytes | None) -> None:
     global _ranker
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
-    _ranker = Ranker(recipe, fitted)
+    _ranker = Ranker(recipe, fitted, VectorCache())
 
 
 def _rank(batch: list[Record]) -> list[Result]:

@@ -7,8 +7,8 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from keymill.models.library import Finder, Keywords, Papers, flatten
-from keymill.models.method import Method, Ranking, Reasons, papers_chose
-from keymill.models.positionrank import Damping, MaxWords, Window, word_scores
+from keymill.models.method import Damping, MaxWords, Method, Ranking, Reasons, Window, papers_chose
+from keymill.models.positionrank import word_scores
 from keymill.records import Record
 from keymill.text.arrays import Floats, Ints
 from keymill.text.batch import Batch

@@ -71,3 +71,10 @@ def pagerank(edges: csr_array, doc: Ints, bias: Floats, damping: float) -> Float
         weight = 1 / (1 - weight * damping**2 / 4)
         earlier, score = score, earlier + weight * (restart + edges @ (spread * score) - earlier)
     return share_by(doc, score)
+
+
+def dense_pagerank(weights: Floats, bias: Floats, damping: float) -> Floats:
+    """Solves S(i) = (1 − d) · bias(i) + d · Σ w(j, i) · S(j) / Σ w(j, ·) for one small, directed graph."""
+    outgoing = weights.sum(axis=1, keepdims=True, dtype=np.float64)
+    steps = np.divide(weights, outgoing, out=np.zeros(weights.shape), where=outgoing > 0)
+    return np.linalg.solve(np.eye(len(bias)) - damping * steps.T, (1 - damping) * bias)

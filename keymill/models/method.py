@@ -6,10 +6,18 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 import numpy as np
 from msgspec import Meta, Struct, json
 
+from keymill.models.packing import pack, unpack
+from keymill.models.vectors import VectorStore
 from keymill.records import Keyphrase, Record
 from keymill.text.arrays import Floats, Ints
-from keymill.text.batch import Batch
+from keymill.text.batch import BATCH_CHARACTERS, Batch
 from keymill.text.candidates import Candidates
+
+Window = Annotated[int, Meta(ge=2, le=50, description="Words that are fewer tokens apart than this are linked.")]
+Damping = Annotated[float, Meta(ge=0.01, le=0.99, description="PageRank's chance of following a link.")]
+MinWords = Annotated[int, Meta(ge=1, le=20, description="Words in the shortest phrase, if the text has such a one.")]
+MaxWords = Annotated[int, Meta(ge=1, le=20, description="Words in the longest phrase.")]
+MaxCandidates = Annotated[int, Meta(ge=1, le=3000, description="A long text keeps this many of its commonest phrases.")]
 
 
 class Reasons(NamedTuple):
@@ -49,6 +57,8 @@ class Method(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Whether each part of a hyphenated word is a token of its own."""
     spare_phrases: ClassVar[int] = 0
     """How many phrases `select` usually leaves out."""
+    batch_characters: ClassVar[int] = BATCH_CHARACTERS
+    """How much text it ranks at a time."""
 
     tagger: Annotated[str, Meta(description="A spaCy pipeline to tag with, such as en_core_web_sm.")] = ""
 
@@ -61,9 +71,18 @@ class Method(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         """Whether `fit` trains on the library, so that a record's own share cannot be taken out again."""
         return False
 
+    @property
+    def encoders(self) -> tuple[str, ...]:
+        """The encoders that it embeds texts with."""
+        return ()
+
     def fit(self, library: Sequence[Record]) -> Struct:
         """Learn from the library, which may be empty, hold duplicates and come in any order."""
         raise NotImplementedError
+
+    def load(self, fitted: bytes | None, store: VectorStore | None) -> Any:
+        """What `rank` is given with each batch. `fitted` is `fit`'s result, packed; None stands for no library."""
+        return self.learned and unpack(fitted or pack(self.fit([])), self.learned)
 
     def rank(self, batch: Batch, learned: Any) -> Ranking:
         raise NotImplementedError

@@ -7,8 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from keymill.models.method import Ranking
-from keymill.models.packing import unpack
 from keymill.models.recipe import Recipe
+from keymill.models.vectors import VectorStore
 from keymill.records import Keyphrase, Record, Result, Span
 from keymill.text.arrays import Ints, best_first, places
 from keymill.text.batch import Batch, in_batches
@@ -21,24 +21,25 @@ _NO_WORDS = "keymill cannot analyse Chinese and other East and South Asian scrip
 
 
 class Ranker:
-    def __init__(self, recipe: Recipe, fitted: bytes | None) -> None:
-        """`fitted` is what `recipe.fit` gave; None stands for an empty library."""
+    def __init__(self, recipe: Recipe, fitted: bytes | None, store: VectorStore | None = None) -> None:
+        """`fitted` is what `recipe.fit` gave; None stands for an empty library. Embeddings are kept in `store`."""
         self.recipe = recipe
         self.fitted = fitted
-        self._method = recipe.build()
-        kind = self._method.learned
-        self._learned = kind and unpack(fitted or recipe.fit([]), kind)
+        self.method = recipe.build()
+        self._learned = self.method.load(fitted, store)
         self._terms = Terms(recipe.block, recipe.vocabulary)
-        if self._method.tagger:
-            pipeline(self._method.tagger)  # A missing one is no record's fault, so it is reported now.
+        if self.method.tagger:
+            pipeline(self.method.tagger)  # A missing one is no record's fault, so it is reported now.
 
     def rank(self, records: Iterable[Record]) -> list[Result]:
-        method = self._method
-        batches = (Batch(some, method.splits_compounds, self._terms, method.tagger) for some in in_batches(records))
+        batches = map(self.batch, in_batches(records, self.method.batch_characters))
         return [result for batch in batches for result in self._rank_batch(batch)]
 
+    def batch(self, records: Sequence[Record]) -> Batch:
+        return Batch(records, self.method.splits_compounds, self._terms, self.method.tagger)
+
     def _rank_batch(self, batch: Batch) -> Iterator[Result]:
-        ranking, top = self._method.rank(batch, self._learned), self.recipe.top
+        ranking, top = self.method.rank(batch, self._learned), self.recipe.top
         score = ranking.score.astype(np.float32).astype(np.float64).round(6)
         wanted = score >= (self.recipe.min_score or -np.inf)
         if self.recipe.present_only:
@@ -50,13 +51,13 @@ class Ranker:
 
         # Spelling a phrase costs more than scoring it, so more are spelled only where too few were kept.
         lists: list[tuple[Keyphrase, ...]] = [()] * len(batch)
-        short, depth = available > 0, top + self._method.spare_phrases
+        short, depth = available > 0, top + self.method.spare_phrases
         while short.any():
             chosen = short[doc] & (place < depth)
             keyphrases = iter(self._keyphrases(batch, ranking, order[chosen], score[order[chosen]].tolist()))
             for number in np.flatnonzero(short).tolist():
                 ranked = list(islice(keyphrases, min(depth, available[number])))
-                lists[number] = tuple(ranked[:top]) if self.recipe.vocabulary else self._method.select(ranked, top)
+                lists[number] = tuple(ranked[:top]) if self.recipe.vocabulary else self.method.select(ranked, top)
                 short[number] = len(lists[number]) < top and available[number] > depth
             depth *= 3
         return map(_result, batch.records, lists)

@@ -11,6 +11,10 @@ if TYPE_CHECKING:
 METHODS = {
     "auto": "keymill.models.auto.method:Auto",
     "bibrank": "keymill.models.bibrank:BibRank",
+    "contextualrank": "keymill.models.contextualrank:ContextualRank",
+    "embedrank": "keymill.models.embedrank:EmbedRank",
+    "keybert": "keymill.models.keybert:KeyBERT",
+    "multipartiterank": "keymill.models.multipartiterank:MultipartiteRank",
     "positionrank": "keymill.models.positionrank:PositionRank",
 }
 DEFAULT_METHOD = "auto"

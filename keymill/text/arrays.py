@@ -74,6 +74,12 @@ def share_by(group: Ints, values: Floats) -> Floats:
     return values / sum_by(group, values, 0)[group]
 
 
+def unit_rows(vectors: Floats) -> Floats:
+    """The rows, scaled to length 1."""
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return scaled
+
+
 def within(doc: Ints, keys: Keys) -> Keys:
     """Keys that are equal only within one document."""
     return keys + doc.astype(np.uint64) * np.uint64(0xD1B54A32D192ED03)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from msgspec.structs import replace
@@ -16,7 +17,8 @@ from keymill.text.terms import Terms
 from keymill.text.tokens import Case, Tokens, tokenize
 
 FIELDS: tuple[Field, ...] = ("title", "abstract", "text")
-_BATCH_CHARACTERS = 400_000
+_PARAGRAPH = "¶"
+BATCH_CHARACTERS = 400_000
 """Enough to spread NumPy's cost per call, and little enough for the arrays to stay in the CPU's cache."""
 _BATCH_RECORDS = 1000
 
@@ -71,12 +73,25 @@ class Batch:
         return np.arange(len(self.doc)) - self.bounds[self.doc]
 
     @cached_property
+    def word_position(self) -> Ints:
+        """How many words of its record stand before the token."""
+        before = offsets(is_word(self.tag).view(np.int8))
+        return before[:-1] - before[self.bounds[self.doc]]
+
+    @cached_property
     def in_title(self) -> Flags:
         return self.start < self.part_start[1 :: len(FIELDS)][self.doc]
 
     @cached_property
     def opens_sentence(self) -> Flags:
         return self.opens_field | shifted(self.tag == Tag.FULL_STOP, -1, True)
+
+    @cached_property
+    def opens_paragraph(self) -> Flags:
+        stops = np.flatnonzero(self.tag == Tag.FULL_STOP)
+        breaks = np.zeros(len(self.tag), bool)
+        breaks[stops] = [self.text[start] == _PARAGRAPH for start in self.start[stops].tolist()]
+        return self.opens_field | shifted(breaks, -1, True)
 
     @cached_property
     def joins(self) -> Flags:
@@ -92,6 +107,29 @@ class Batch:
         between = shifted(noun, -1, False) & self.joins & shifted(noun & self.joins, 1, False)
         links: Flags = foreign & (self.tag == Tag.OF) & between
         return links
+
+    def stretches(self, first: Ints, last: Ints) -> list[str]:
+        """The text from each first token through each last one."""
+        return [self.text[a:b] for a, b in zip(self.start[first].tolist(), self.end[last].tolist(), strict=True)]
+
+    def document(self, doc: int) -> str:
+        """A record's fields as one running text."""
+        edges = self.part_start[len(FIELDS) * doc : len(FIELDS) * (doc + 1) + 1].tolist()
+        title, *rest = (self.text[start : end - 1].strip() for start, end in pairwise(edges))
+        title += "." if title[-1:].isalnum() else ""
+        return " ".join(filter(None, (title, *rest))).replace(_PARAGRAPH, " ")
+
+    def words_of_documents(self, included: Flags) -> list[str]:
+        """For each record, its included tokens with spaces between them."""
+        tokens = np.flatnonzero(included)
+        words = self.stretches(tokens, tokens)
+        return [" ".join(words[start:end]) for start, end in pairwise(np.searchsorted(tokens, self.bounds).tolist())]
+
+    def passages(self, opens: Flags, tokens: Ints) -> tuple[list[str], Ints]:
+        """The sentences or paragraphs that hold some tokens, in order, and which of them holds each token."""
+        edges = np.append(np.flatnonzero(opens), len(opens))
+        used, of_token = np.unique(np.searchsorted(edges, tokens, "right") - 1, return_inverse=True)
+        return [text.rstrip(_PARAGRAPH) for text in self.stretches(edges[used], edges[used + 1] - 1)], of_token
 
 
 def _tokenize(text: str, starts: Ints, split_compounds: bool) -> tuple[Tokens, list[str]]:
@@ -120,7 +158,7 @@ def _parts(record: Record) -> tuple[str, str, str]:
     return (
         _calmed(record.title),
         without_notices(_calmed(record.abstract)),
-        without_notices(_calmed(record.text).replace("\n", "¶")),
+        without_notices(_calmed(record.text).replace("\n", _PARAGRAPH)),
     )
 
 
@@ -131,14 +169,14 @@ def _calmed(text: str) -> str:
     return text
 
 
-def in_batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+def in_batches(records: Iterable[Record], characters: int = BATCH_CHARACTERS) -> Iterator[list[Record]]:
     """Consecutive records, as many at a time as are analysed fastest."""
     batch: list[Record] = []
     size = 0
     for record in records:
         batch.append(record)
         size += len(record.title) + len(record.abstract) + len(record.text)
-        if size >= _BATCH_CHARACTERS or len(batch) >= _BATCH_RECORDS:
+        if size >= characters or len(batch) >= _BATCH_RECORDS:
             yield batch
             batch, size = [], 0
     if batch:

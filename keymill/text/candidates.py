@@ -1,6 +1,7 @@
 """Candidate phrases: the stretches of a batch's text that could be keyphrases."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -13,12 +14,14 @@ from keymill.text.arrays import (
     Ints,
     Keys,
     KeyTable,
+    max_by,
     number,
     owners,
     ranges,
     run_starts,
     shifted,
     sum_by,
+    top,
     within,
 )
 from keymill.text.batch import Batch
@@ -61,6 +64,9 @@ class Mentions(Struct, frozen=True):
     def last(self) -> Ints:
         return self.start + self.length - 1
 
+    def texts(self, batch: Batch) -> list[str]:
+        return batch.stretches(self.start, self.last)
+
 
 class Candidates(Struct, frozen=True):
     """Each document's distinct phrases, in order of first mention."""
@@ -79,8 +85,7 @@ class Candidates(Struct, frozen=True):
         """
         if len(batch.terms.vocabulary):
             mentions = known_terms(batch, batch.terms.vocabulary)
-            stretches = zip(batch.start[mentions.start].tolist(), batch.end[mentions.last].tolist(), strict=True)
-            mentions = mentions[np.array([bool(batch.terms.term_for(batch.text[a:b])) for a, b in stretches], bool)]
+            mentions = mentions[np.array([bool(batch.terms.term_for(text)) for text in mentions.texts(batch)], bool)]
         if len(batch.terms.blocked):
             mentions = mentions[batch.terms.blocked.find(mentions.key) < 0]
         # A lone letter or number is no phrase, except for the few that name something: "C", "R".
@@ -98,13 +103,50 @@ class Candidates(Struct, frozen=True):
     def key(self) -> Keys:
         return self.first.key
 
+    @property
+    def count(self) -> Ints:
+        """How often each is mentioned."""
+        return np.bincount(self.of_mention, minlength=len(self))
+
+    def only(self, kept: Flags) -> "Candidates":
+        mentioned = kept[self.of_mention]
+        of_mention = (np.cumsum(kept) - 1)[self.of_mention[mentioned]]
+        return Candidates(self.doc[kept], self.first[kept], self.mentions[mentioned], of_mention)
+
+    def best(self, score: Floats, most: int) -> "Candidates":
+        """Each document's best candidates; among equals, the earliest."""
+        kept = np.zeros(len(self), bool)
+        kept[top(self.doc, score, most)] = True
+        return self.only(kept)
+
+    def commonest(self, most: int) -> "Candidates":
+        """The candidates that cover the most words of each document, for methods that compare all with all."""
+        return self.best((self.count * np.minimum(self.first.length, 2)).astype(np.float32), most)
+
+    def for_each_document(self, score: Callable[[int, slice], Floats]) -> Floats:
+        """Scores from a function that is given each document's number and its candidates' rows, if it has any."""
+        starts = np.flatnonzero(run_starts(self.doc)).tolist()
+        scores = np.zeros(len(self))
+        for start, end in pairwise([*starts, len(self)]):
+            scores[start:end] = score(int(self.doc[start]), slice(start, end))
+        return scores
+
+    def mentions_of(self, rows: slice) -> slice:
+        """The mentions of one document's candidates. They begin with its first candidate's first."""
+        start = np.searchsorted(self.mentions.start, self.first.start[rows.start])
+        end = np.searchsorted(self.mentions.start, self.first.start[rows.stop]) if rows.stop < len(self) else None
+        return slice(start, end)
+
     def sum_over_words(self, token_values: Array) -> Floats:
         tokens = ranges(self.first.start, self.first.length)
         return sum_by(owners(self.first.length), token_values[tokens], len(self))
 
 
-def noun_phrases(batch: Batch, max_words: int) -> Mentions:
-    """Longest runs of adjectives followed by nouns. A run of more than `max_words` keeps its last words."""
+def noun_phrases(batch: Batch, max_words: int, min_words: int = 1) -> Mentions:
+    """Longest runs of adjectives followed by nouns. A run of more than `max_words` keeps its last words.
+
+    Those of fewer than `min_words` are left out, unless their document has no longer one.
+    """
     nominal, noun = is_nominal(batch.tag) | batch.links, is_noun(batch.tag) | batch.links
     continues = nominal & batch.joins & shifted(nominal, -1, False) & (noun | ~shifted(noun, -1, False))
     start = np.flatnonzero(nominal & ~continues)
@@ -112,7 +154,9 @@ def noun_phrases(batch: Batch, max_words: int) -> Mentions:
     start, last = start[noun[last]], last[noun[last]]
     start = np.maximum(start, last + 1 - max_words)
     start += batch.links[start]
-    return Mentions.at(batch, start, last + 1 - start)
+    length, doc = last + 1 - start, batch.doc[start]
+    kept = length >= np.minimum(max_by(doc, length, len(batch)), min_words)[doc]
+    return Mentions.at(batch, start[kept], length[kept])
 
 
 def ngrams(batch: Batch, max_words: int) -> Iterator[Mentions]:

@@ -1,0 +1,27 @@
+"""Any model that sentence-transformers can load, on a GPU when there is one."""
+
+from collections.abc import Sequence
+
+from sentence_transformers import SentenceTransformer
+
+from keymill.errors import InputError
+from keymill.models.encoders.encoder import Encoder, Piece
+from keymill.text.arrays import Floats
+
+
+class Transformer(Encoder):
+    def __init__(self, name: str) -> None:
+        try:
+            self._model = SentenceTransformer(name)
+        except (OSError, ValueError) as error:
+            raise InputError(f"encoder={name} cannot be loaded: {error}") from None
+        self.window = self._model.max_seq_length
+        self.on_gpu = self._model.device.type != "cpu"
+        self.tokens_at_once = 16_384 if self.on_gpu else 1024
+
+    def tokenize(self, texts: list[str]) -> list[list[int]]:
+        tokens: list[list[int]] = self._model.tokenizer(texts, verbose=False)["input_ids"]
+        return tokens
+
+    def embed(self, pieces: Sequence[Piece]) -> Floats:
+        return self._model.encode([piece.text for piece in pieces], batch_size=len(pieces), show_progress_bar=False)
