@@ -13,6 +13,7 @@ METHODS = {
     "bibrank": "keymill.models.bibrank:BibRank",
     "contextualrank": "keymill.models.contextualrank:ContextualRank",
     "embedrank": "keymill.models.embedrank:EmbedRank",
+    "htm": "keymill.models.htm:HTM",
     "keybert": "keymill.models.keybert:KeyBERT",
     "multipartiterank": "keymill.models.multipartiterank:MultipartiteRank",
     "positionrank": "keymill.models.positionrank:PositionRank",
