@@ -23,7 +23,7 @@ class KeyBERT(EmbeddingMethod, frozen=True):
     max_candidates: MaxCandidates = 1000
 
     def rank(self, batch: Batch, learned: Vectors) -> Ranking:
-        candidates = Candidates.of(batch, self._mentions(batch)).commonest(self.max_candidates)
+        candidates = Candidates.of(batch, self.mentions(batch)).commonest(self.max_candidates)
         phrases = learned.of_phrases(candidates.first.texts(batch))
         documents = learned.of([batch.document(doc) for doc in range(len(batch))])
 
@@ -35,7 +35,7 @@ class KeyBERT(EmbeddingMethod, frozen=True):
 
         return Ranking(candidates, candidates.for_each_document(score))
 
-    def _mentions(self, batch: Batch) -> Mentions:
+    def mentions(self, batch: Batch) -> Mentions:
         if self.candidates == "ngrams":
             return Mentions.union(*ngrams(batch, self.max_words))
         return noun_phrases(batch, self.max_words)

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from keymill.errors import InputError
 from keymill.text.arrays import Floats, unit_rows
 
 
@@ -59,6 +61,21 @@ class Encoder:
         cuts = [_word_start(text, round(size * place), int(size / 4)) for place in range(1, count)]
         for part in self._pieces([text[start:end] for start, end in pairwise([0, *cuts, len(text)])]):
             yield from self._fitting(part)
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Explain why a model cannot be had. The hub, the network and each file format raise errors of their own."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        raise InputError(
+            f"the encoder {name} cannot be loaded: {cause}. Check its name and the network. For a machine without a "
+            f"network, run `hf download {name}` on another, and copy its folder ~/.cache/huggingface"
+        ) from None
 
 
 def _word_start(text: str, place: int, reach: int) -> int:

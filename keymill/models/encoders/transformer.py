@@ -4,17 +4,14 @@ from collections.abc import Sequence
 
 from sentence_transformers import SentenceTransformer
 
-from keymill.errors import InputError
-from keymill.models.encoders.encoder import Encoder, Piece
+from keymill.models.encoders.encoder import Encoder, Piece, loading
 from keymill.text.arrays import Floats
 
 
 class Transformer(Encoder):
     def __init__(self, name: str) -> None:
-        try:
+        with loading(name):
             self._model = SentenceTransformer(name)
-        except (OSError, ValueError) as error:
-            raise InputError(f"encoder={name} cannot be loaded: {error}") from None
         self.window = self._model.max_seq_length
         self.on_gpu = self._model.device.type != "cpu"
         self.tokens_at_once = 16_384 if self.on_gpu else 1024
