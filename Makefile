@@ -10,6 +10,12 @@ demo: .venv/installed-test
 test: .venv/installed-test
 	$(BIN)/python -m pytest
 
+# The version of torch that keymill is tested with.
+.venv/installed-dev: .venv/installed-torch
+.venv/installed-torch: | $(BIN)/pip
+	@$(BIN)/python -m pip install --quiet torch==2.13.0
+	@touch $@
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check

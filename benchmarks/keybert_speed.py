@@ -1,6 +1,6 @@
 """Abstracts per CPU-second of `keybert` beside KeyBERT, with the same model and candidates, on one thread.
 
-usage: python benchmarks/keybert_speed.py FILE [--count N] [--candidates noun-phrases|ngrams] [--max-words N]
+usage: python benchmarks/keybert_speed.py FILE [--count N] [--set KEY=VALUE]...
 
 It needs `pip install keybert`. Loading the model is timed for neither. KeyBERT is handed keymill's candidates, so
 finding them is timed for keymill alone. It is run both ways: a call for each abstract, and one call for all.
@@ -32,8 +32,8 @@ def candidates_by_text(records, parameters):
     ranker = Ranker(Recipe.make("keybert", parameters), None)
     batch = ranker.batch(records)
     candidates = Candidates.of(batch, ranker.method.mentions(batch))
-    found = {batch.document(doc): [] for doc in range(len(batch))}
-    texts = [batch.document(doc) for doc in range(len(batch))]
+    texts = batch.documents()
+    found = {text: [] for text in texts}
     for doc, phrase in zip(candidates.doc, candidates.first.texts(batch), strict=True):
         found[texts[doc]].append(phrase.lower())
     return texts, found
@@ -43,15 +43,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("file")
     parser.add_argument("--count", type=int, default=500)
-    parser.add_argument("--candidates", default="noun-phrases")
-    parser.add_argument("--max-words", type=int, default=4)
+    parser.add_argument("--set", action="append", default=[])
     given = parser.parse_args()
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
     torch.set_num_threads(1)
     threadpool_limits(1)
 
     records = [record for record in keymill.read(given.file) if record.abstract][: given.count]
-    parameters = {"candidates": given.candidates, "max_words": given.max_words}
+    parameters = dict(setting.split("=") for setting in given.set)
     texts, candidates = candidates_by_text(records, parameters)
     peer = KeyBERT("sentence-transformers/all-MiniLM-L6-v2")
     peer.extract_keywords("Warm up the model.")

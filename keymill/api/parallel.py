@@ -9,6 +9,7 @@ from multiprocessing import get_context
 
 from keymill.api.vectorcache import VectorCache
 from keymill.errors import KeymillError
+from keymill.models.encoders import on_gpu
 from keymill.models.ranker import Ranker
 from keymill.models.recipe import Recipe
 from keymill.records import Record, Result
@@ -16,14 +17,16 @@ from keymill.text.batch import in_batches
 
 _FEW_BATCHES = 12
 """Up to this many, starting processes costs more than they save."""
+_FEW_EMBEDDED_BATCHES = 3
 _ranker: Ranker
 
 
 def rank(ranker: Ranker, records: Iterable[Record], processes: int) -> Iterator[Result]:
     """Results in input order. Only a few batches are held at a time."""
     batches = in_batches(records, ranker.method.batch_characters)
-    first = list(islice(batches, _FEW_BATCHES + 1)) if processes > 1 else []
-    if len(first) <= _FEW_BATCHES:
+    few = _FEW_EMBEDDED_BATCHES if ranker.method.encoders else _FEW_BATCHES
+    first = list(islice(batches, few + 1)) if processes > 1 else []
+    if len(first) <= few or any(map(on_gpu, ranker.method.encoders)):
         for batch in chain(first, batches):
             yield from ranker.rank(batch)
         return

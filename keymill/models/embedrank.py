@@ -17,7 +17,7 @@ class EmbedRank(EmbeddingMethod, frozen=True):
     paper = "Bennani-Smires et al., EmbedRank, CoNLL 2018"
 
     diversity: Diversity = 0.5
-    max_words: MaxWords = 4
+    max_words: MaxWords = 10
     max_candidates: MaxCandidates = 500
 
     def rank(self, batch: Batch, learned: Vectors) -> Ranking:

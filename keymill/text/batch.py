@@ -112,12 +112,13 @@ class Batch:
         """The text from each first token through each last one."""
         return [self.text[a:b] for a, b in zip(self.start[first].tolist(), self.end[last].tolist(), strict=True)]
 
-    def document(self, doc: int) -> str:
-        """A record's fields as one running text."""
-        edges = self.part_start[len(FIELDS) * doc : len(FIELDS) * (doc + 1) + 1].tolist()
-        title, *rest = (self.text[start : end - 1].strip() for start, end in pairwise(edges))
-        title += "." if title[-1:].isalnum() else ""
-        return " ".join(filter(None, (title, *rest))).replace(_PARAGRAPH, " ")
+    def documents(self) -> list[str]:
+        """Each record's fields as one running text."""
+        parts = [self.text[start : end - 1].strip() for start, end in pairwise(self.part_start.tolist())]
+        return [
+            " ".join(filter(None, (title + "." * title[-1:].isalnum(), abstract, text))).replace(_PARAGRAPH, " ")
+            for title, abstract, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+        ]
 
     def words_of_documents(self, included: Flags) -> list[str]:
         """For each record, its included tokens with spaces between them."""

@@ -142,16 +142,18 @@ class Candidates(Struct, frozen=True):
         return sum_by(owners(self.first.length), token_values[tokens], len(self))
 
 
-def noun_phrases(batch: Batch, max_words: int, min_words: int = 1) -> Mentions:
+def noun_phrases(batch: Batch, max_words: int, min_words: int = 1, *, mixed: bool = False) -> Mentions:
     """Longest runs of adjectives followed by nouns. A run of more than `max_words` keeps its last words.
 
-    Those of fewer than `min_words` are left out, unless their document has no longer one.
+    Those of fewer than `min_words` are left out, unless their document has no longer one. If `mixed`,
+    adjectives may stand between the nouns too, as in "time varying system".
     """
     nominal, noun = is_nominal(batch.tag) | batch.links, is_noun(batch.tag) | batch.links
-    continues = nominal & batch.joins & shifted(nominal, -1, False) & (noun | ~shifted(noun, -1, False))
-    start = np.flatnonzero(nominal & ~continues)
-    last = np.flatnonzero(nominal & ~shifted(continues, 1, False))
-    start, last = start[noun[last]], last[noun[last]]
+    continues = nominal & batch.joins & shifted(nominal, -1, False) & (mixed | noun | ~shifted(noun, -1, False))
+    starts, nouns = np.flatnonzero(nominal & ~continues), np.flatnonzero(noun)
+    run = np.cumsum(nominal & ~continues)[nouns] - 1
+    closes = shifted(run_starts(run), 1, True)
+    start, last = starts[run[closes]], nouns[closes]
     start = np.maximum(start, last + 1 - max_words)
     start += batch.links[start]
     length, doc = last + 1 - start, batch.doc[start]

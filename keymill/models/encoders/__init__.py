@@ -23,6 +23,11 @@ def has_torch() -> bool:
     return find_spec("sentence_transformers") is not None
 
 
+def on_gpu(name: str) -> bool:
+    """One process keeps a GPU busy, and each further one would need its memory."""
+    return needs_torch(name) and load(name).on_gpu
+
+
 def load(name: str) -> "Encoder":
     """The encoder of this name or in this folder, downloaded on first use."""
     return _load(name, identity(name))

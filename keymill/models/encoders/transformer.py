@@ -1,11 +1,15 @@
 """Any model that sentence-transformers can load, on a GPU when there is one."""
 
+import logging
 from collections.abc import Sequence
 
 from sentence_transformers import SentenceTransformer
 
 from keymill.models.encoders.encoder import Encoder, Piece, loading
 from keymill.text.arrays import Floats
+
+# It would list the unused weights of every model that was trained with a head, such as BERT.
+logging.getLogger("transformers").setLevel(logging.ERROR)
 
 
 class Transformer(Encoder):
