@@ -19,6 +19,18 @@ x-checks: &checks
   retries: 5
   start_period: 60s
 
+x-worker: &worker
+  <<: *keymill
+  restart: unless-stopped
+  stop_grace_period: 30s
+  healthcheck:
+    <<: *checks
+    interval: 60s
+    timeout: 30s
+    test:
+      - CMD-SHELL
+      - celery --app keymill.workers.app inspect ping --timeout 5 --destination "worker@$$(hostname)"
+
 services:
   postgres:
     image: postgres:17
@@ -64,21 +76,40 @@ services:
         condition: service_healthy
 
   worker:
-    <<: *keymill
-    command: [worker, --name, worker, --processes, "${WORKER_PROCESSES:-1}"]
-    restart: unless-stopped
-    stop_grace_period: 30s
+    <<: *worker
+    command: [worker, --name, worker, --processes, "${WORKER_PROCESSES:-1}",
+              --queue, ingest, --queue, fit, --queue, extract, --queue, evaluate]
     deploy:
       replicas: ${WORKERS:-2}
     volumes:
       - home:/var/lib/keymill
-    healthcheck:
-      <<: *checks
-      interval: 60s
-      timeout: 30s
-      test:
-        - CMD-SHELL
-        - celery --app keymill.workers.app inspect ping --timeout 5 --destination "worker@$$(hostname)"
+
+  embedder:
+    <<: *worker
+    command: [worker, --name, worker, --queue, embed]
+    deploy:
+      replicas: ${EMBEDDERS:-1}
+    volumes:
+      - home:/var/lib/keymill
+      - models:/var/cache/keymill
+
+  # For encoders other than the default: docker compose --profile torch up --detach --build
+  torch-embedder:
+    <<: *worker
+    profiles: [torch]
+    build:
+      context: .
+      target: torch
+      args:
+        TORCH_BUILD: ${TORCH_BUILD:-cpu}
+    command: [worker, --name, worker, --queue, embed-torch]
+    deploy:
+      replicas: ${TORCH_EMBEDDERS:-1}
+    volumes:
+      - home:/var/lib/keymill
+      - models:/var/cache/keymill
+      # An encoder's folder has the same path here as in cli.
+      - ${FILES:-.}:/files:ro
 
   flower:
     <<: *keymill
@@ -104,8 +135,10 @@ services:
     working_dir: /files
     volumes:
       - home:/var/lib/keymill
+      - models:/var/cache/keymill
       - ${FILES:-.}:/files:ro
 
 volumes:
   database:
   home:
+  models:

@@ -68,7 +68,7 @@ def worker(
     name: Annotated[str | None, typer.Option(help="The worker's name in Flower.")] = None,
     processes: Annotated[int, typer.Option(min=1, help="How many batches to work on at once.")] = 1,
     queue: Annotated[
-        list[str] | None, typer.Option(help="Serve this queue only; may be repeated. By default, all.")
+        list[str] | None, typer.Option(help="Serve this queue only; may be repeated. By default, all that it can.")
     ] = None,
 ) -> None:
     """Run one worker in the foreground, here or on any machine that reaches the servers."""

@@ -8,6 +8,7 @@ import typer
 
 from keymill.cli.output import count, printable, progress, say
 from keymill.errors import ServiceError
+from keymill.workers import TORCH_ADVICE, TORCH_QUEUE
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -127,7 +128,10 @@ def _counts(job: "Job") -> str:
 
 
 def _no_worker(queues: list[str]) -> str:
-    return (
-        f"No worker serves the {' or '.join(queues)} queue, so the job waits. "
-        "Start one with `keymill up` or `keymill worker`; `keymill status` shows whether Redis runs."
-    )
+    advice = "Start one with `keymill up` or `keymill worker`; `keymill status` shows whether Redis runs."
+    if TORCH_QUEUE in queues:
+        advice = (
+            f"Its encoder needs a worker with sentence-transformers: {TORCH_ADVICE}, then `keymill down` and "
+            "`keymill up`. With Docker Compose, add `--profile torch`."
+        )
+    return f"No worker serves the {' or '.join(queues)} queue, so the job waits. {advice}"

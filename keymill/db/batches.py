@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Update, func, insert, select, 
 from keymill.db import jobs as job_store
 from keymill.db.bulk import among, number_array, storable
 from keymill.db.jobs import DELIVERY, OPEN, Kind, State
-from keymill.db.tables import batches, jobs
+from keymill.db.tables import batches, jobs, needs
 
 MAX_ATTEMPTS = 3
 
@@ -26,6 +26,7 @@ class Call(Struct, frozen=True):
     job_id: int
     number: int
     kind: Kind
+    queue: str
     title: str
 
 
@@ -80,9 +81,9 @@ def holds(db: Connection, batch: Batch) -> bool:
     return db.execute(_held(batch).where(_job_is_open).values(due=batches.c.due)).rowcount == 1
 
 
-def settle(db: Connection, batch: Batch, counts: dict[str, int], output: object) -> bool:
+def settle(db: Connection, batch: Batch, counts: dict[str, int], output: object, incomplete: bool) -> bool:
     """End a batch that this transaction `holds`. Return whether it was its job's last."""
-    state = "failed" if batch.exhausted else "done"
+    state = "failed" if batch.exhausted or incomplete else "done"
     db.execute(_held(batch).values(state=state, token=None, due=None, counts=counts, output=output))
     job_store.add_progress(db, batch.job_id, batch.size, counts)
     unsettled = (batches.c.job_id == batch.job_id) & batches.c.state.in_(("queued", "running"))
@@ -120,6 +121,15 @@ def outputs(db: Connection, job_id: int) -> Sequence[Any]:
     return db.scalars(select(batches.c.output).where(batches.c.job_id == job_id).order_by(batches.c.id)).all()
 
 
+def unembedded(db: Connection, batch: Batch) -> dict[int, str]:
+    """Those of an extraction batch's records that its embed job gave up on, each with the last error."""
+    needed = select(needs.c.needed_id).where(needs.c.job_id == batch.job_id)
+    query = select(func.unnest(batches.c.record_ids), batches.c.error).join(jobs)
+    query = query.where(jobs.c.id.in_(needed), jobs.c.kind == "embed", batches.c.state != "done")
+    ours = set(batch.record_ids)
+    return {record_id: error for record_id, error in db.execute(query) if record_id in ours}
+
+
 def end_expired_leases(db: Connection) -> int:
     expired = select(batches.c.id).where(batches.c.state == "running", batches.c.due < _now)
     error = "its worker died, or ran past the time limit"
@@ -139,7 +149,7 @@ def note_sent(db: Connection, sent: Iterable[Call]) -> None:
 
 
 def _calls(db: Connection, condition: ColumnElement[bool]) -> list[Call]:
-    query = select(batches.c.id, jobs.c.id, batches.c.number, jobs.c.kind, jobs.c.title).join(jobs)
+    query = select(batches.c.id, jobs.c.id, batches.c.number, jobs.c.kind, jobs.c.queue, jobs.c.title).join(jobs)
     query = query.where(condition, batches.c.state == "queued", jobs.c.state.in_(OPEN))
     return [Call(*row) for row in db.execute(query.order_by(batches.c.id))]
 

@@ -14,7 +14,7 @@ from keymill.db.database import Lock
 from keymill.db.tables import batches, jobs, needs, problems, results
 from keymill.errors import UsageError
 
-Kind = Literal["ingest", "fit", "extract", "evaluate"]
+Kind = Literal["ingest", "fit", "embed", "extract", "evaluate"]
 
 DELIVERY = timedelta(seconds=5)
 """How long a message may take to reach Redis before a sweep asks after it."""
@@ -45,6 +45,7 @@ class Job(Struct, frozen=True, kw_only=True):
 
     id: int
     kind: Kind
+    queue: str
     state: State
     title: str
     total: int
@@ -90,14 +91,15 @@ def create(
     spec: object,
     slices: Sequence[Slice],
     *,
+    queue: str | None = None,
     needed: Iterable[int] = (),
     key: str | None = None,
     requested: bool = True,
     counts: dict[str, int] | None = None,
 ) -> int:
     lock(db)
-    row = {"kind": kind, "title": storable(title), "spec": spec, "key": key, "requested": requested}
-    row |= {"total": sum(part.size for part in slices), "done": 0, "counts": counts or {}, "message": ""}
+    row = {"kind": kind, "queue": queue or kind, "title": storable(title), "spec": spec, "key": key, "message": ""}
+    row |= {"requested": requested, "total": sum(part.size for part in slices), "done": 0, "counts": counts or {}}
     job_id: int = db.execute(insert(jobs).values(state=State.WAITING, **row).returning(jobs.c.id)).scalar_one()
     copy_rows(db, needs, ((job_id, other) for other in set(needed)))
     ids = new_ids(db, batches, len(slices))
@@ -110,11 +112,10 @@ def create(
     return job_id
 
 
-def reusable(db: Connection, key: str) -> int | None:
+def reusable(db: Connection, key: str, states: Sequence[State] = (*ACTIVE, State.DONE)) -> int | None:
     """A job that has done, or is doing, the work that `key` stands for."""
     lock(db)
-    usable = jobs.c.state.in_((*ACTIVE, State.DONE))
-    found: int | None = db.scalar(select(func.min(jobs.c.id)).where(jobs.c.key == key, usable))
+    found: int | None = db.scalar(select(func.min(jobs.c.id)).where(jobs.c.key == key, jobs.c.state.in_(states)))
     return found
 
 

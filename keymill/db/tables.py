@@ -110,6 +110,7 @@ jobs = Table(
     Column("created", DateTime(timezone=True), nullable=False, server_default=func.now()),
     Column("started", DateTime(timezone=True)),
     Column("finished", DateTime(timezone=True)),
+    Column("queue", Text, nullable=False),
 )
 
 needs = Table(
@@ -178,6 +179,15 @@ reports = Table(
     metadata,
     Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
     Column("content", JSON, nullable=False),
+)
+
+# The key stands for an encoder and a text. `encoder` is its identity, by which vectors can be removed.
+vectors = Table(
+    "vectors",
+    metadata,
+    Column("key", LargeBinary, primary_key=True),
+    Column("encoder", Text, nullable=False),
+    Column("vector", LargeBinary, nullable=False),
 )
 
 workers = Table(

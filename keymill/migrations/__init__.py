@@ -10,7 +10,7 @@ from keymill.db.database import Database, Lock
 from keymill.errors import ServiceError
 
 
-def upgrade(database_url: str) -> None:
+def upgrade(database_url: str, revision: str = "head") -> None:
     """Bring the database to this version's schema, in one transaction. Callers take turns."""
     config = Config()
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
@@ -19,7 +19,7 @@ def upgrade(database_url: str) -> None:
         with database.transaction() as db:
             Lock.MIGRATION.take(db)
             config.attributes["connection"] = db
-            command.upgrade(config, "head")
+            command.upgrade(config, revision)
     except CommandError as error:
         raise ServiceError(
             f"the database was made by a newer keymill or by another program ({error}); "

@@ -1,7 +1,7 @@
 """Texts' vectors, computed once for each encoder and text."""
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from xxhash import xxh3_128
@@ -20,13 +20,24 @@ class VectorStore(Protocol):
         """Store new vectors. Another process may have stored some of them meanwhile."""
 
 
+@runtime_checkable
+class PinnedStore(VectorStore, Protocol):
+    """A job's store. It says which encoder was meant, as a worker may lack its folder or be in another directory."""
+
+    source: str
+    identity: str
+
+
 class Vectors:
     """The encoder is loaded only when the store lacks a vector."""
 
     def __init__(self, encoder: str, store: VectorStore | None = None) -> None:
-        self.encoder = encoder
+        if isinstance(store, PinnedStore):
+            self.encoder, identity = store.source, store.identity
+        else:
+            self.encoder, identity = encoder, encoders.identity(encoder)
         self._store = store
-        self._prefix = xxh3_128(encoders.identity(encoder).encode(errors="replace") + b"\0")
+        self._prefix = xxh3_128(identity.encode(errors="replace") + b"\0")
 
     def of(self, texts: Sequence[str]) -> Floats:
         """A row of length 1 for each text, so that a dot product is a cosine."""

@@ -7,14 +7,15 @@ from celery import signals
 
 from keymill import settings
 from keymill.errors import ServiceError
-from keymill.workers import QUEUES
+from keymill.workers import KINDS
 from keymill.workers.broker import make_app
 from keymill.workers.kinds import JobError
 from keymill.workers.runner import Runner, Summary, seconds_setting
 from keymill.workers.sweep import Sweeper
 
 # A batch of papers is about a second of work, but a file or a library is not divided.
-_TIME_LIMITS = {"ingest": 3600, "fit": 4 * 3600, "extract": 300, "evaluate": 300}
+# An embed batch may have to download its model, or take a whole book through BERT on a CPU.
+_TIME_LIMITS = {"ingest": 3600, "fit": 4 * 3600, "embed": 2 * 3600, "extract": 300, "evaluate": 300}
 
 _servers = settings.servers()
 app = make_app(_servers.broker_url)
@@ -35,7 +36,7 @@ def _add_task(kind: str) -> None:
         return _runner().run(kind, batch_id)
 
 
-for _kind in QUEUES:
+for _kind in KINDS:
     _add_task(_kind)
 
 

@@ -65,7 +65,7 @@ class Broker:
                     args=(call.batch_id,),
                     argsrepr=f"job {call.job_id}, batch {call.number + 1}: {call.title}",
                     task_id=f"job{call.job_id}-{call.batch_id}-{secrets.token_hex(3)}",
-                    queue=call.kind,
+                    queue=call.queue,
                     # 0 is served first, so a job's opening batches overtake the later ones of other jobs.
                     priority=min(call.number.bit_length(), _PRIORITIES[-1]),
                     connection=connection,

@@ -106,7 +106,9 @@ class Client:
                 learned_from: fit.Library | Model = library
             else:
                 learned_from = fit.Library.of(*((selection, picks) if library is None else _library(db, library)))
-            job_id = extract.submit(db, selection, picks, recipe, learned_from, requested=True)
+            job_id = extract.submit(
+                db, selection, picks, recipe, extract.pin_encoder(recipe), learned_from, requested=True
+            )
         return self._announce(job_id)
 
     def fit(
@@ -184,7 +186,7 @@ class Client:
     def unserved_queues(self, job: JobOrId) -> list[str]:
         """The queues that hold a job up because no worker serves them."""
         with self._database.transaction() as db:
-            wanted = {member.kind for member in jobs.with_needs(db, _id(job)) if member.state in jobs.OPEN}
+            wanted = {member.queue for member in jobs.with_needs(db, _id(job)) if member.state in jobs.OPEN}
             return sorted(wanted - roster.served_queues(db))
 
     def cancel(self, job: JobOrId) -> Job:
@@ -205,7 +207,7 @@ class Client:
             *needed, found = jobs.with_needs(db, _id(job))
             if found.active:
                 raise KeymillError(f"job {found.id} is still {found.state}; `keymill wait {found.id}` follows it")
-            for member in [*(other for other in needed if other.state in (State.FAILED, State.CANCELLED)), found]:
+            for member in [*filter(_left_undone, needed), found]:
                 if not jobs.reopen(db, member):
                     why = f" ({member.message}); correct the input and submit it again" if member.message else ""
                     raise KeymillError(f"job {member.id} has nothing left to try{why}")
@@ -317,6 +319,11 @@ def _library(db: Connection, library: Selections) -> tuple[str, list[Pick]]:
     if NO_LIBRARY in selections:
         raise UsageError(f'the library "{NO_LIBRARY}" is empty, and cannot stand beside another; give one of them')
     return " + ".join(selections), [pick for text in selections for pick in collections.pick(db, text)]
+
+
+def _left_undone(needed: Job) -> bool:
+    gave_up = needed.kind == "embed" and needed.state == State.DONE and bool(needed.counts.get("failed"))
+    return gave_up or needed.state in (State.FAILED, State.CANCELLED)
 
 
 def _id(job: JobOrId) -> int:

@@ -12,7 +12,7 @@ from keymill.db.collections import Pick
 from keymill.db.database import Database
 from keymill.evaluation import Report, Tally
 from keymill.models.recipe import Recipe
-from keymill.workers import extract
+from keymill.workers import extract, ranking
 from keymill.workers.fit import Library
 from keymill.workers.kinds import JobError, Outcome, Write
 
@@ -46,11 +46,12 @@ def submit(
     explicit: bool,
     removed: int,
 ) -> int:
-    needed = [extract.submit(db, selection, picks, recipe, library, requested=False) for recipe in recipes]
+    pinned = [(recipe, extract.pin_encoder(recipe)) for recipe in recipes]
+    needed = [extract.submit(db, selection, picks, *method, library, requested=False) for method in pinned]
     spec = Spec(selection, library.name if explicit else None, removed, list(zip(recipes, needed, strict=True)))
     title = f"{', '.join(recipe.label for recipe in recipes)} on {selection}"
     title += f", library {library.name}" if explicit else ""
-    return jobs.create(db, "evaluate", title, spec, list(extract.slices(picks)), needed=needed)
+    return jobs.create(db, "evaluate", title, spec, list(ranking.slices(picks)), needed=needed)
 
 
 def work(database: Database, batch: Batch) -> Write:

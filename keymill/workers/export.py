@@ -13,7 +13,7 @@ from keymill.db.bulk import get_bytes
 from keymill.db.database import Database
 from keymill.models.recipe import Recipe
 from keymill.records import Record, Result
-from keymill.workers import extract
+from keymill.workers import ranking
 from keymill.workers.ingest import Upload
 
 
@@ -22,7 +22,7 @@ def policy(
 ) -> Policy:
     """A `top` or `min_score` that the job was given stands in for one that is not given now."""
     with database.transaction() as db:
-        recipe = msgspec.json.decode(jobs.spec(db, job_id), type=extract.Spec).recipe
+        recipe = msgspec.json.decode(jobs.spec(db, job_id), type=ranking.Spec).recipe
     if top is None and recipe.top != Recipe.make(recipe.method).top:
         top = recipe.top
     return Policy.make(recipe.method, top, (recipe.min_score or None) if min_score is None else min_score, also, redo)

@@ -1,38 +1,29 @@
 """Extraction: a result for each selected paper. A batch is about a second of ranking."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import msgspec
-from msgspec import Struct
 from sqlalchemy import Connection
-from xxhash import xxh3_128_hexdigest
 
-from keymill import __version__
-from keymill.db import jobs, outputs, records, tables
+from keymill.db import batches, jobs, outputs, records
 from keymill.db.batches import Batch
-from keymill.db.bulk import get_bytes
 from keymill.db.collections import Pick
 from keymill.db.database import Database
 from keymill.models.recipe import Recipe
 from keymill.models.saved import Model
-from keymill.records import Result
-from keymill.workers import fit
-from keymill.workers.kinds import JobError, Outcome, Write
+from keymill.records import Record, Result
+from keymill.workers import embed, fit
+from keymill.workers.kinds import Outcome, Write
+from keymill.workers.ranking import Spec, job_key, load_ranker, slices
+from keymill.workers.stores import Encoder, Reader
 
 if TYPE_CHECKING:
     from keymill.models.ranker import Ranker
 
 DIVISIBLE = True
-_BATCH_PAPERS = 2000
-_BATCH_CHARACTERS = 1_500_000
-
-
-class Spec(Struct, frozen=True):
-    recipe: Recipe
-    fit_key: str | None
 
 
 def submit(
@@ -40,6 +31,7 @@ def submit(
     selection: str,
     picks: Sequence[Pick],
     recipe: Recipe,
+    encoder: Encoder | None,
     library: fit.Library | Model,
     *,
     requested: bool,
@@ -55,39 +47,42 @@ def submit(
         if library.record_ids:
             fit_job, fit_key = fit.submit(db, recipe, library)
             needed.append(fit_job)
-    spec = Spec(recipe, fit_key)
-    key = xxh3_128_hexdigest(msgspec.json.encode([__version__, spec, picks], order="sorted"))
+    spec = Spec(recipe, fit_key, encoder)
+    key = job_key(spec, picks)
     if not requested and (job_id := jobs.reusable(db, key)):
         return job_id
+    if encoder:
+        needed.append(embed.submit(db, selection, picks, spec, needed))
     job_id = jobs.create(db, "extract", title, spec, list(slices(picks)), needed=needed, key=key, requested=requested)
     outputs.pin_entries(db, job_id, picks)
     return job_id
 
 
-def slices(picks: Sequence[Pick]) -> Iterator[jobs.Slice]:
-    """Each paper once, in batches."""
-    ids: list[int] = []
-    characters = 0
-    for record_id, length in {pick.record_id: pick.characters for pick in picks}.items():
-        if ids and (len(ids) == _BATCH_PAPERS or characters + length > _BATCH_CHARACTERS):
-            yield jobs.Slice(len(ids), tuple(ids))
-            ids, characters = [], 0
-        ids.append(record_id)
-        characters += length
-    yield jobs.Slice(len(ids), tuple(ids))
+def pin_encoder(recipe: Recipe) -> Encoder | None:
+    """This reads a whole folder, so call it before jobs are locked."""
+    if not (names := recipe.build().encoders):
+        return None
+    (name,) = names
+    return Encoder.pin(name)
 
 
 def work(database: Database, batch: Batch) -> Write:
     with database.transaction() as db:
         spec = jobs.spec(db, batch.job_id)
-    ranker = _ranker(database, spec)
-    return _writer(batch, ranker.rank(list(records.stream(database, batch.record_ids))))
+        errors = batches.unembedded(db, batch)
+        papers = records.read(db, batch.record_ids)
+    ready = [record_id for record_id in batch.record_ids if record_id not in errors]
+    results = dict(zip(ready, _ranker(database, spec).rank([papers[record_id] for record_id in ready]), strict=True))
+    for record_id, error in errors.items():
+        results[record_id] = _failure(batch, papers[record_id], "embedding", error or "it is being tried again")
+    return _writer(batch, results, incomplete=bool(errors))
 
 
 def give_up(database: Database, batch: Batch) -> Write:
-    message = f"ranking it failed every time ({batch.error}); `keymill retry {batch.job_id}` tries again"
-    blamed = records.stream(database, batch.record_ids)
-    return _writer(batch, [Result(record.id, record.title, "failed", (), message) for record in blamed])
+    with database.transaction() as db:
+        blamed = records.read(db, batch.record_ids)
+    results = {record_id: _failure(batch, record, "ranking", batch.error) for record_id, record in blamed.items()}
+    return _writer(batch, results, incomplete=True)
 
 
 def conclude(db: Connection, job: jobs.Job) -> str | None:
@@ -96,22 +91,18 @@ def conclude(db: Connection, job: jobs.Job) -> str | None:
 
 @lru_cache(maxsize=3)
 def _ranker(database: Database, spec_json: str) -> "Ranker":
-    from keymill.models.ranker import Ranker
-
     spec = msgspec.json.decode(spec_json, type=Spec)
-    with database.transaction() as db:
-        fitted = get_bytes(db, tables.libraries, spec.fit_key) if spec.fit_key else None
-    try:
-        return Ranker(spec.recipe, fitted)
-    except MemoryError:
-        raise
-    except Exception as error:  # No record is at fault, so halving the batch would only repeat it.
-        raise JobError(f"a worker cannot load {spec.recipe.label}: {error}") from error
+    return load_ranker(database, spec, Reader(database, spec.encoder) if spec.encoder else None)
 
 
-def _writer(batch: Batch, results: Sequence[Result]) -> Write:
+def _failure(batch: Batch, record: Record, step: str, error: str) -> Result:
+    message = f"{step} it failed every time ({error}); `keymill retry {batch.job_id}` tries again"
+    return Result(record.id, record.title, "failed", (), message)
+
+
+def _writer(batch: Batch, results: Mapping[int, Result], *, incomplete: bool) -> Write:
     def write(db: Connection) -> Outcome:
-        outputs.add_results(db, batch.job_id, zip(batch.record_ids, results, strict=True))
-        return Outcome(dict(Counter[str](result.status for result in results)))
+        outputs.add_results(db, batch.job_id, results.items())
+        return Outcome(dict(Counter[str](result.status for result in results.values())), incomplete=incomplete)
 
     return write

@@ -22,6 +22,8 @@ class Outcome(Struct, frozen=True):
     """Added to the job's counts."""
     output: object = None
     """Kept with the batch, as JSON, for `conclude`."""
+    incomplete: bool = False
+    """Whether `retry` should do the batch again."""
 
 
 Write = Callable[[Connection], Outcome]

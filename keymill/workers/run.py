@@ -5,11 +5,19 @@ import socket
 from collections.abc import Sequence
 from importlib import import_module
 
-from keymill.errors import KeymillError, unknown
-from keymill.workers import QUEUES
+from keymill.errors import KeymillError, UsageError, unknown
+from keymill.workers import KINDS, QUEUES, TORCH_ADVICE, TORCH_QUEUE
 
-_THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_THREAD_SETTINGS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "RAYON_NUM_THREADS",
+)
 _MAX_CHILD_KIB = 1_500_000
+_MAX_TORCH_CHILD_KIB = 6_000_000
+"""A process with torch and a model can pass the usual limit, and would load both again for every batch."""
 
 
 def run_worker(*, name: str | None, processes: int, queues: Sequence[str] | None) -> None:
@@ -20,11 +28,15 @@ def run_worker(*, name: str | None, processes: int, queues: Sequence[str] | None
     # Numerical libraries read these when they are first imported.
     os.environ.update(dict.fromkeys(_THREAD_SETTINGS, "1"))
 
+    from keymill.models.encoders import has_torch
     from keymill.workers.app import app
     from keymill.workers.runner import lease_length
 
+    queues = queues or (QUEUES if has_torch() else KINDS)
+    if TORCH_QUEUE in queues and not has_torch():
+        raise UsageError(f"the {TORCH_QUEUE} queue needs sentence-transformers; {TORCH_ADVICE}")
     # Imported before the fork, so that pool processes share the code and a replacement starts at once.
-    for module in ("models.ranker", *(f"workers.{kind}" for kind in QUEUES)):
+    for module in ("models.ranker", *(f"workers.{kind}" for kind in KINDS)):
         import_module(f"keymill.{module}")
     lease_length()  # A wrong setting should stop the worker now, not each of its tasks.
     name = name or f"worker-{os.getpid()}"
@@ -32,8 +44,8 @@ def run_worker(*, name: str | None, processes: int, queues: Sequence[str] | None
         hostname=name if "@" in name else f"{name}@{socket.gethostname()}",
         pool_cls="prefork",
         concurrency=processes,
-        queues=list(queues or QUEUES),
-        max_memory_per_child=_MAX_CHILD_KIB,
+        queues=list(queues),
+        max_memory_per_child=_MAX_TORCH_CHILD_KIB if TORCH_QUEUE in queues else _MAX_CHILD_KIB,
         loglevel="INFO",
         quiet=True,
         without_mingle=True,

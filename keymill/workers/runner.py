@@ -86,7 +86,7 @@ class Runner:
             outcome = write(db)
             if not batches.holds(db, batch):
                 raise _NotHeldError
-            if batches.settle(db, batch, outcome.counts, outcome.output):
+            if batches.settle(db, batch, outcome.counts, outcome.output, outcome.incomplete):
                 if reason := kind.conclude(db, jobs.get(db, batch.job_id)):
                     jobs.stop(db, batch.job_id, jobs.State.FAILED, reason)
                 else:

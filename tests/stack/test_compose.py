@@ -7,11 +7,15 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import yaml
 
+from keymill.workers import QUEUES
+
 TEXT = (Path(__file__).parents[2] / "docker-compose.yml").read_text()
+DOCKERFILE = (Path(__file__).parents[2] / "Dockerfile").read_text()
 SERVICES = yaml.safe_load(TEXT)["services"]
 
 
@@ -57,6 +61,27 @@ def test_ports_are_published_on_loopback_only():
     assert all(port.startswith("127.0.0.1:") for port in ports)
 
 
+def test_each_queue_has_one_service_and_only_torch_needs_a_profile():
+    served = [
+        (queue, name)
+        for name, service in SERVICES.items()
+        for option, queue in pairwise(service.get("command", []))
+        if option == "--queue"
+    ]
+    assert sorted(queue for queue, _ in served) == sorted(QUEUES)
+    assert [queue for queue, name in served if "profiles" in SERVICES[name]] == ["embed-torch"]
+    assert [queue for queue, name in served if name == "embedder"] == ["embed"]
+
+
+def test_embedders_share_their_models_and_see_the_folders_of_the_command_line():
+    cache = re.search(r"HF_HOME=(\S+)", DOCKERFILE)[1]
+    assert all(f"models:{cache}" in SERVICES[name]["volumes"] for name in ("embedder", "torch-embedder"))
+    assert SERVICES["torch-embedder"]["volumes"] == SERVICES["cli"]["volumes"]
+    build = SERVICES["torch-embedder"]["build"]
+    assert f" AS {build['target']}\n" in DOCKERFILE
+    assert all(f"ARG {name}=" in DOCKERFILE for name in build["args"])
+
+
 def test_flower_refuses_to_run_without_a_password(run_cli):
     refused = run_cli("flower")
     assert refused.returncode == 2
@@ -81,3 +106,5 @@ def test_the_commands_of_keymills_containers_pass_their_health_checks(stack, tmp
         wait_for(lambda: is_healthy("flower", port), flower_process)
         wait_for(lambda: is_healthy("worker"), worker_process)
     assert worker_process.returncode == 0
+    with running(["keymill", *SERVICES["embedder"]["command"]]) as embedder:
+        wait_for(lambda: is_healthy("embedder"), embedder)
