@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from keymill.api import Extractor, add_keywords, extract, read, score
+    from keymill.api.topictree import Topic, TopicTree, topics
     from keymill.errors import InputError, KeymillError, ServiceError, UsageError
     from keymill.records import Keyphrase, Record, Result
     from keymill.workers.client import Client
@@ -20,17 +21,20 @@ __all__ = [
     "Record",
     "Result",
     "ServiceError",
+    "Topic",
+    "TopicTree",
     "UsageError",
     "add_keywords",
     "extract",
     "read",
     "score",
+    "topics",
 ]
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        for home in ("errors", "records", "api", "workers.client"):
+        for home in ("errors", "records", "api", "api.topictree", "workers.client"):
             if hasattr(module := import_module(f"keymill.{home}"), name):
                 return getattr(module, name)
     raise AttributeError(f"module 'keymill' has no attribute {name!r}")

@@ -74,7 +74,7 @@ def extract(
     chosen_format = choose_format(format, output, list(options.ResultFormat))
     summary = Summary()
     reading = {"encoding": encoding, "columns": columns, "topics": Topics(file=topics), "on_problem": summary.problem}
-    data, context = _sources(files, where, library, library_where, reading)
+    data, context = sources(files, where, library, library_where, reading)
     recipe.check_library(explicit=bool(saved or context))
     if chosen_format in writing.FORMATS:
         policy = Policy.make(recipe.method, top, min_score, also or (), redo)
@@ -82,7 +82,7 @@ def extract(
 
         def rank(records: list[Record]) -> Iterator[Result]:
             extractor = Extractor.of(recipe, saved or context or data)
-            return _with_progress(extractor.stream(records, processes=processes or _cores()), len(records))
+            return _with_progress(extractor.stream(records, processes=processes or cores()), len(records))
 
         outcome = from_files(data, context, chosen_format, writing.file_of(output)).write(rank, policy, dry_run)
         writing.report(outcome, output, dry_run, summary)
@@ -90,7 +90,7 @@ def extract(
         writing.refuse_options(also, redo, dry_run)
         refuse_overwriting(output, [*data.files, *(context.files if context else ()), block, vocabulary, topics, model])
         extractor = Extractor.of(recipe, saved or context or data)
-        results = summary.results(extractor.stream(summary.records(data.records()), processes=processes or _cores()))
+        results = summary.results(extractor.stream(summary.records(data.records()), processes=processes or cores()))
         write_results(_with_progress(results) if output else results, chosen_format, output)
         summary.finish(wrote(output))
 
@@ -130,9 +130,9 @@ def score(
     chosen_format = choose_format(format, output, list(options.ReportFormat))
     summary = Summary()
     reading = {"encoding": encoding, "columns": columns, "topics": Topics(file=topics), "on_problem": summary.problem}
-    data, context = _sources(files, where, library, library_where, reading)
+    data, context = sources(files, where, library, library_where, reading)
     refuse_overwriting(output, [*data.files, *(context.files if context else ()), block, vocabulary, topics])
-    report = compare(recipes, data, context, processes or _cores())
+    report = compare(recipes, data, context, processes or cores())
     write_report(report, chosen_format, output)
     raise typer.Exit(3 if any(row.failed for row in report.rows) else summary.exit_status)
 
@@ -155,7 +155,7 @@ def methods(name: Annotated[str | None, Argument(metavar="[METHOD]")] = None) ->
         table(("parameter", "default", "values", "meaning"), describe_parameters(kind))
 
 
-def _sources(
+def sources(
     files: list[str], where: str | None, library: list[str] | None, library_where: str | None, reading: dict[str, Any]
 ) -> "tuple[Source, Source | None]":
     """The input, and the library unless that is the input itself."""
@@ -174,5 +174,5 @@ def _with_progress(results: Iterable[Result], total: int | None = None) -> Itera
         yield from bars.track(results, total, description="ranking")
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -26,11 +26,13 @@ if TYPE_CHECKING:
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv", ".txt": "table"}
+_SUFFIXES |= {f".{name}": name for name in ("graphml", "png", "svg", "pdf")}
 _BIBLIOGRAPHIES = {".bib": "bibtex", ".bibtex": "bibtex", ".ris": "ris"}
 _EARLIER_OUTPUT = re.compile(
     rb"(\xef\xbb\xbf)?id,title,status,keyphrases,message\r?\n"
-    rb'|\{"id":".*","status":"[a-z-]+","keyphrases":\[|keymill model\n'
+    rb'|\{"id":".*","status":"[a-z-]+","keyphrases":\[|keymill model\n|\{\n  "papers": \d+,\n  "covered"'
 )
+_EARLIER_PDF = b"/Creator (keymill topics)"
 
 
 def printable(text: str) -> str:
@@ -102,7 +104,8 @@ def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None] = ()) 
 def _holds_papers(path: Path) -> bool:
     """Whether a file is a bibliography, and neither an earlier output nor some notes."""
     with suppress(OSError), path.open("rb") as stream:
-        if _EARLIER_OUTPUT.match(stream.read(1 << 12)):
+        start = stream.read(1 << 12)
+        if _EARLIER_OUTPUT.match(start) or (start.startswith(b"%PDF") and _EARLIER_PDF in stream.read()):
             return False
     is_text = path.suffix.lower() in ("", ".txt", ".text")
     return any(
