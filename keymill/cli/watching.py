@@ -65,6 +65,9 @@ def follow(client: "Client", job: "Job") -> "Job":
     except ServiceError as error:
         raise ServiceError(f"{error}. Job {job.id} is safe; `keymill wait {job.id}` follows it again") from None
     name_problems(client, job)
+    for needed in map(client.job, job.needs):
+        if needed.kind == "embed" and needed.state == "done":
+            say(f"Job {needed.id} embedded the texts in {duration(needed)}: {_counts(needed)}.")
     say(_ending(job))
     return job
 
