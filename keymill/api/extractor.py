@@ -56,7 +56,7 @@ class Extractor:
     def extract(self, texts: Texts, *, processes: int = 1) -> list[Result]: ...
     def extract(self, texts: str | Texts, *, processes: int = 1) -> list[Keyphrase] | list[Result]:
         """The keyphrases of one text, or a result for each of several texts or records, or of a file's."""
-        results = list(self.stream(_records(texts), processes=processes))
+        results = list(self.stream(as_records(texts), processes=processes))
         return list(results[0].keyphrases) if isinstance(texts, str) else results
 
     def stream(self, records: Iterable[Record], *, processes: int = 1) -> Iterator[Result]:
@@ -80,7 +80,7 @@ def extract(
     """`Extractor(method, ...).extract(texts)`, except that the library is by default the input itself."""
     if isinstance(texts, str):
         return Extractor(method, library=library, library_where=library_where, **options).extract(texts)
-    records = list(_records(texts))
+    records = list(as_records(texts))
     recipe = Recipe.make(method, **options)
     recipe.check_library(explicit=library is not None)
     extractor = Extractor.of(recipe, library_source(records if library is None else library, where=library_where))
@@ -98,7 +98,7 @@ def _ranker(recipe: Recipe, library: Source | Model) -> Ranker:
     return Ranker(recipe, cache.fitted(recipe, library) if recipe.learns else None, VectorCache())
 
 
-def _records(texts: str | Texts) -> Iterable[Record]:
+def as_records(texts: str | Texts) -> Iterable[Record]:
     if isinstance(texts, Path):
         return Source(texts).records()
     items = [texts] if isinstance(texts, str | Record | Mapping) else texts

@@ -35,7 +35,7 @@ class KeyBERT(EmbeddingMethod, frozen=True):
         )
 
         def score(doc: int, rows: slice) -> Floats:
-            relevance = phrases[rows] @ documents[doc]
+            relevance: Floats = phrases[rows] @ documents[doc]
             if not self.diversity:
                 return relevance
             return marginal_relevance(relevance, phrases[rows] @ phrases[rows].T, self.diversity)

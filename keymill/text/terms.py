@@ -8,6 +8,7 @@ import numpy as np
 
 from keymill.records import plain_words
 from keymill.text.arrays import Ints, Keys, KeyTable, offsets
+from keymill.text.stems import stem
 from keymill.text.tokens import tokenize
 
 _PLURAL = re.compile(r"(?<=\w\w)(ies|ie|y|es|e|is|s)$")
@@ -39,14 +40,15 @@ class Terms:
     def __init__(self, block: Sequence[str] = (), vocabulary: Sequence[str] = ()) -> None:
         self.blocked = KeyTable.of(phrase_keys(block))
         self.vocabulary = KeyTable.of(phrase_keys(vocabulary))
-        self._spellings = {_singular(term): term for term in reversed(vocabulary)}
+        self._spellings = {singular_words(term): term for term in reversed(vocabulary)}
 
     def term_for(self, phrase: str) -> str | None:
         """The vocabulary's spelling. Equal stems are not enough here: "universal" is not "Universities"."""
-        return self._spellings.get(_singular(phrase))
+        return self._spellings.get(singular_words(phrase))
 
 
 @lru_cache(maxsize=1 << 16)
-def _singular(phrase: str) -> str:
-    """What a phrase shares with its plural."""
-    return " ".join(_PLURAL.sub("", word).rstrip("s") for word in plain_words(re.sub(r"['’]s\b", "", phrase)))
+def singular_words(phrase: str) -> tuple[str, ...]:
+    """What a phrase shares with its plural: each word without its ending, but never shorter than its stem."""
+    words = plain_words(re.sub(r"['’]s\b", "", phrase))
+    return tuple(max(stem(word), _PLURAL.sub("", word).rstrip("s"), key=len) for word in words)

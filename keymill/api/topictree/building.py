@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from keymill.api.extractor import Extractor, Texts, _records, library_source
+from keymill.api.extractor import Extractor, Texts, as_records, library_source
 from keymill.api.sources import Sources
 from keymill.api.topictree.arranging import ROOT, arrange
 from keymill.api.topictree.subjects import subjects
@@ -45,11 +45,11 @@ def topics(
 
     One text or record, or the one whose id is `record`, gets HTM's tree.
     """
-    given: Iterable[Any] = _records(papers) if isinstance(papers, str | Path | Record | Mapping) else papers
+    given: Iterable[Any] = as_records(papers) if isinstance(papers, str | Path | Record | Mapping) else papers
     alone, items = only_one(given)
     first = list(islice(items, 1))
     ranked, items = any(isinstance(item, tuple) for item in first), chain(first, items)
-    records = (entry[0] for entry in items) if ranked else _records(items)
+    records = (entry[0] for entry in items) if ranked else as_records(items)
     if record is not None or alone:
         return record_tree(find_record(records, record), Recipe.make(method or "htm", **options), VectorCache())
     if ranked:

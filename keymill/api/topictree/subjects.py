@@ -9,9 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from keymill.models.vectors import Vectors
-from keymill.records import plain_words
 from keymill.text.arrays import Floats, Ints, owners, places, unit_rows
-from keymill.text.terms import phrase_keys
+from keymill.text.terms import phrase_keys, singular_words
 
 EMBEDDED = 3000
 """Only the commonest phrases are embedded and compared, so the rest of the work is linear in the papers."""
@@ -21,7 +20,6 @@ LEAST_STANDING = 0.2
 """A phrase's weight on its own, for each paper that has it even within a longer one. Below this it is generic."""
 _SAMPLE = 200
 _LONGEST = 5
-_PLURAL = re.compile(r"(?<=\w\w)((?<=i)es|(?<=[cs]h)es?|(?<=ss)es|(?<=\w\w[^sui])s)$")
 _ACRONYM = re.compile(r"(?=.*[A-Z].*[A-Z])\w{2,7}")
 
 Words = tuple[str, ...]
@@ -43,7 +41,7 @@ def subjects(papers: Sequence[Sequence[str]], vectors: Vectors, most: int) -> li
     names, has = _phrases(papers)
     if not names:
         return []
-    known, words, meaning = has[:, :EMBEDDED], list(map(_words, names)), vectors.of_phrases(names[:EMBEDDED])
+    known, words, meaning = has[:, :EMBEDDED], list(map(singular_words, names)), vectors.of_phrases(names[:EMBEDDED])
     head = _merge(names, words, meaning)
     counts_for = _containing(words, head, parts)
     papers_of, phrases_of = (has @ counts_for).T.tocsr().sorted_indices(), counts_for[:EMBEDDED].T.tocsr()
@@ -71,7 +69,7 @@ def _phrases(papers: Sequence[Sequence[str]]) -> tuple[list[str], csr_array]:
     """
     usual, by_words = dict[str, str](), dict[Words, str]()
     for spelling in _commonest_first(Counter(phrase for paper in papers for phrase in paper)):
-        if words := _words(spelling):
+        if words := singular_words(spelling):
             usual[spelling] = by_words.setdefault(words, spelling)
     lists = [list(dict.fromkeys(usual[phrase] for phrase in paper if phrase in usual)) for paper in papers]
     names = _commonest_first(Counter(name for some in lists for name in some))
@@ -91,11 +89,6 @@ def _incidence(rows: Sequence[Sequence[int]], columns: int) -> csr_array:
     indices = np.array([column for row in rows for column in row], np.int32)
     bounds = np.cumsum([0, *map(len, rows)])
     return csr_array((np.ones(len(indices), np.float32), indices, bounds), shape=(len(rows), columns))
-
-
-def _words(phrase: str) -> Words:
-    """Without plurals. Stems would go too far here: "designer" is not "design", nor "care" "car"."""
-    return tuple(_PLURAL.sub("", re.sub("y$", "i", word)) for word in plain_words(phrase))
 
 
 def _merge(names: Sequence[str], words: Sequence[Words], meaning: Floats) -> Ints:

@@ -70,8 +70,8 @@ def bert_graph(weights: Mapping[str, Array], layers: int, heads: int) -> bytes:
         inner = graph.add("BiasGelu", *graph.times(states, dense), weights[f"{dense}.bias"], domain=_FUSED)
         states = graph.residual(f"{layer}.output", inner, states)
 
-    shape = ["texts", "tokens", len(weights["embeddings.LayerNorm.bias"])]
+    shape: list[str | int] = ["texts", "tokens", len(weights["embeddings.LayerNorm.bias"])]
     first, last = (helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in ("embedded", states))
     versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
     body = helper.make_graph(graph.nodes, "bert", [first], [last], graph.constants)
-    return helper.make_model(body, opset_imports=versions, ir_version=8).SerializeToString()
+    return bytes(helper.make_model(body, opset_imports=versions, ir_version=8).SerializeToString())

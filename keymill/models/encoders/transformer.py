@@ -11,12 +11,15 @@ from keymill.text.arrays import Floats
 # It would list the unused weights of every model that was trained with a head, such as BERT.
 logging.getLogger("transformers").setLevel(logging.ERROR)
 
+_LONGEST = 2048
+"""Attention costs the square of a piece's tokens, so a wider window is not used in full."""
+
 
 class Transformer(Encoder):
     def __init__(self, name: str) -> None:
         with loading(name):
             self._model = SentenceTransformer(name)
-        self.window = self._model.max_seq_length
+        self.window = min(self._model.max_seq_length or _LONGEST, _LONGEST)
         self.on_gpu = self._model.device.type != "cpu"
         self.tokens_at_once = 16_384 if self.on_gpu else 1024
 
