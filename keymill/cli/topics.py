@@ -14,6 +14,7 @@ from keymill.cli.output import choose_format, destination, progress, refuse_over
 from keymill.cli.summary import Summary, wrote
 from keymill.errors import UsageError
 from keymill.formats import Topics
+from keymill.models.recipe import Recipe
 from keymill.records import Record, Result
 
 app = typer.Typer()
@@ -90,31 +91,23 @@ def topics(
         else:
             from keymill.workers.client import Client
 
-            settled = [
-                model,
-                library,
-                library_where,
-                where,
-                top,
-                min_score,
-                present_only,
-                encoding,
-                columns,
-                topics_file,
-            ]
-            if any(settled) or (record is None and (method or settings or block or vocabulary)):
+            ranking = [method, settings, model, library, library_where, top, min_score, present_only, block, vocabulary]
+            if any(ranking) or where or encoding or columns or topics_file:
                 raise UsageError("a job has its records and phrases already; leave out the options that choose those")
             refuse_overwriting(output, inputs)
-            entries = stack.enter_context(Client()).entries(job or 0)
-            alone, entries = building.only_one(entries)
+            client = stack.enter_context(Client())
+            alone, entries = building.only_one(client.entries(job or 0))
             records = (entry for entry, _ in entries)
 
         if record is not None or alone:
             found = building.find_record(records, record)
             summary.note(found)
-            tree = building.record_tree(
-                found, options.recipe(method or "htm", settings, saved, **choices), VectorCache()
-            )
+            building.refuse_limits(size != building.SIZE, roots, top, min_score, library, library_where)
+            if paths:
+                recipe = options.recipe(method or "htm", settings, saved, **choices)
+            elif (recipe := client.recipe(job or 0)).method != "htm":
+                recipe = Recipe.make("htm", block=recipe.block, vocabulary=recipe.vocabulary or None)
+            tree = building.record_tree(found, recipe, VectorCache())
         else:
             if paths:
                 recipe = options.recipe(method, settings, saved, **choices)

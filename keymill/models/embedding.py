@@ -35,8 +35,8 @@ def marginal_relevance(relevance: Floats, likeness: Floats, diversity: float) ->
     gain, penalty = (1 - diversity) * relevance, diversity * likeness
     margin = gain - penalty.min()
     score = np.empty(len(gain))
-    for _ in gain:
-        best = margin.argmax()
+    for step in range(len(gain)):
+        best = (margin if step else relevance).argmax()
         score[best] = margin[best]
         margin = np.minimum(margin, gain - penalty[:, best])
         margin[best] = -np.inf

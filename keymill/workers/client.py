@@ -233,6 +233,12 @@ class Client:
 
         return stream()
 
+    def recipe(self, job: JobOrId) -> Recipe:
+        """The method and options of a finished extraction."""
+        from keymill.workers import export
+
+        return export.recipe(self._database, self._finished(job, "extract"))
+
     def add_keywords(
         self,
         job: JobOrId,

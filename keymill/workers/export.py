@@ -17,15 +17,19 @@ from keymill.workers import ranking
 from keymill.workers.ingest import Upload
 
 
+def recipe(database: Database, job_id: int) -> Recipe:
+    with database.transaction() as db:
+        return msgspec.json.decode(jobs.spec(db, job_id), type=ranking.Spec).recipe
+
+
 def policy(
     database: Database, job_id: int, top: int | None, min_score: float | None, also: str | Iterable[str], redo: bool
 ) -> Policy:
     """A `top` or `min_score` that the job was given stands in for one that is not given now."""
-    with database.transaction() as db:
-        recipe = msgspec.json.decode(jobs.spec(db, job_id), type=ranking.Spec).recipe
-    if top is None and recipe.top != Recipe.make(recipe.method).top:
-        top = recipe.top
-    return Policy.make(recipe.method, top, (recipe.min_score or None) if min_score is None else min_score, also, redo)
+    used = recipe(database, job_id)
+    if top is None and used.top != Recipe.make(used.method).top:
+        top = used.top
+    return Policy.make(used.method, top, (used.min_score or None) if min_score is None else min_score, also, redo)
 
 
 def write(

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from keymill.db import vectors
 from keymill.db.database import Database
-from keymill.errors import KeymillError, UsageError
+from keymill.errors import KeymillError
 from keymill.models import encoders
 from keymill.workers.kinds import JobError
 
@@ -22,14 +22,11 @@ class Encoder(Struct, frozen=True):
 
     @classmethod
     def pin(cls, name: str) -> Self:
-        if encoders.needs_torch(name) and Path(name).is_dir():
-            name = str(Path(name).resolve())
-        elif name.startswith((".", "/", "~")):
-            raise UsageError(f"encoder={name} is no folder here; name one that this machine and the workers can read")
-        return cls(name, encoders.identity(name))
+        return cls(encoders.source(name), encoders.identity(name))
 
     def check(self) -> None:
-        if encoders.identity(self.source) != self.identity:
+        lacking = Path(self.source).is_absolute() and not Path(self.source).is_dir()
+        if lacking or encoders.identity(self.source) != self.identity:
             raise JobError(
                 f"a worker lacks the folder {self.source}, or its content is not what it was when the job was "
                 "submitted; give workers the same folder at the same path or, if it was retrained, submit a new job"

@@ -79,7 +79,7 @@ def test_an_encoder_that_needs_torch_says_so(rig, papers, run_cli):
     run = run_cli("submit", "c", "--method", "embedrank", "--set", f"encoder={TORCH_MODEL}", "--detach")
     assert "No worker serves the embed-torch queue" in run.stderr and '".[torch]"' in run.stderr
     assert rig.start_worker(queues=["embed-torch"], WITHOUT_TORCH="1").wait(60) != 0
-    with pytest.raises(keymill.UsageError, match="no folder here"):
+    with pytest.raises(keymill.UsageError, match="no folder with a model"):
         rig.client.submit("c", "embedrank", encoder="./mistyped")
 
 

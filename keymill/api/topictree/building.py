@@ -51,6 +51,7 @@ def topics(
     ranked, items = any(isinstance(item, tuple) for item in first), chain(first, items)
     records = (entry[0] for entry in items) if ranked else as_records(items)
     if record is not None or alone:
+        refuse_limits(size != SIZE, roots, options.get("top"), options.get("min_score"), library, library_where)
         return record_tree(find_record(records, record), Recipe.make(method or "htm", **options), VectorCache())
     if ranked:
         if method or library is not None or library_where or options:
@@ -60,6 +61,14 @@ def topics(
     recipe.check_library(explicit=library is not None)
     extractor = Extractor.of(recipe, library_source(held if library is None else library, where=library_where))
     return corpus_tree(with_results(extractor, held, processes), VectorCache(), size=size, roots=roots)
+
+
+def refuse_limits(*given: object) -> None:
+    if any(given):
+        raise UsageError(
+            "one record's tree is shown whole, so size, roots, top, the least score and a library do not apply; "
+            "htm's parameters beta and each shape it"
+        )
 
 
 def only_one(items: Iterable[T]) -> tuple[bool, Iterator[T]]:
@@ -97,7 +106,7 @@ def record_tree(record: Record, recipe: Recipe, store: VectorStore | None = None
     def below(row: int) -> tuple[Topic, ...]:
         return tuple(Topic(names[child], 1, (record.id,), (), below(child)) for child in order[parent[order] == row])
 
-    return TopicTree(1, int(bool(names)), below(-1), record.title or record.id)
+    return TopicTree(1, int(bool(names)), below(-1), record.title or "Topics")
 
 
 def corpus_tree(

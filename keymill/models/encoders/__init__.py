@@ -1,5 +1,6 @@
 """Encoders turn texts into vectors. The default runs on onnxruntime, and any other on sentence-transformers."""
 
+import os
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -30,7 +31,7 @@ def on_gpu(name: str) -> bool:
 
 def load(name: str) -> "Encoder":
     """The encoder of this name or in this folder, downloaded on first use."""
-    return _load(name, identity(name))
+    return _load(source(name), identity(name))
 
 
 @lru_cache(maxsize=2)
@@ -49,11 +50,21 @@ def _load(name: str, _identity: str) -> "Encoder":
     return Transformer(name)
 
 
+def source(name: str) -> str:
+    """A model's name, or a folder's absolute path."""
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 - unlike Path's, it raises nothing for an unknown user
+    if not needs_torch(name) or not (name.startswith((".", "/", "~")) or path.exists()):
+        return name
+    if not any((path / file).is_file() for file in ("config.json", "modules.json")):
+        raise UsageError(f"encoder={name} is no folder with a model; name the one that holds its config.json")
+    return str(path.resolve())
+
+
 def identity(name: str) -> str:
     """What an encoder's vectors are stored under. For a folder that is its content, which training changes."""
-    if not needs_torch(name) or not Path(name).is_dir():
+    if not (folder := Path(source(name))).is_absolute():
         return name
-    files = sorted(path for path in Path(name).glob("**/[!.]*.*") if path.is_file() and ".git" not in path.parts)
+    files = sorted(path for path in folder.glob("**/[!.]*.*") if path.is_file() and ".git" not in path.parts)
     return _content(tuple((path, path.stat().st_mtime_ns) for path in files))
 
 
