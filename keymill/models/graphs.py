@@ -1,16 +1,26 @@
 """Word graphs. All of a batch's graphs lie in one block-diagonal sparse matrix, and are iterated together."""
 
 import math
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from msgspec import Struct
 from scipy.sparse import csr_array
 
-from keymill.text.arrays import Flags, Floats, Ints, number, offsets, ranges, share_by, sum_by, within
+from keymill.text.arrays import Flags, Floats, Ints, Keys, number, offsets, ranges, share_by, sum_by, within
 from keymill.text.batch import Batch
 
 _TOLERANCE = 1e-4
+
+
+class Texts(NamedTuple):
+    """Words of further texts for the records' graphs, text by text."""
+
+    doc: Ints
+    key: Keys
+    place: Ints
+    """Rises by 1 from token to token, and by more than any window from text to text."""
+    weight: Floats
 
 
 class WordGraph(Struct, frozen=True):
@@ -22,26 +32,38 @@ class WordGraph(Struct, frozen=True):
     """The node of each of them."""
     doc: Ints
     """Each node's document."""
+    key: Keys
     edges: csr_array
 
     @classmethod
-    def of(cls, batch: Batch, included: Flags, window: int) -> Self:
-        """Link the included tokens that are fewer than `window` tokens apart."""
+    def of(cls, batch: Batch, included: Flags, window: int, others: Texts | None = None) -> Self:
+        """Link the included tokens that are fewer than `window` tokens apart, and so the words of other texts."""
         tokens = np.flatnonzero(included)
-        doc = batch.doc[tokens]
-        node, first = number(within(doc, batch.key[tokens]))
+        doc, key = batch.doc[tokens], batch.key[tokens]
         before = offsets(included.view(np.int8))
         low = before[np.maximum(tokens - window + 1, batch.bounds[doc])]
         high = before[np.minimum(tokens + window, batch.bounds[doc + 1])]
+        if others:
+            doc, key = np.append(doc, others.doc), np.append(key, others.key)
+            low = np.append(low, len(tokens) + np.searchsorted(others.place, others.place - window + 1))
+            high = np.append(high, len(tokens) + np.searchsorted(others.place, others.place + window))
+        node, first = number(within(doc, key))
 
         # A node's row lists the neighbours of each of its tokens. Repeated entries add up by themselves.
         order = np.argsort(node, kind="stable")
-        columns = node.astype(np.int32)[ranges(low[order], (high - low)[order])]
+        sizes = (high - low)[order]
+        columns = node.astype(np.int32)[ranges(low[order], sizes)]
         row_sizes = sum_by(node, high - low, len(first)).astype(np.int64)
-        weights = columns != np.repeat(np.arange(len(first), dtype=np.int32), row_sizes)
-        rows = offsets(row_sizes).astype(np.int32)
-        edges = csr_array((weights.astype(np.float64), columns, rows), shape=(len(first), len(first)))
-        return cls(tokens, node, doc[first], edges)
+        weights = (columns != np.repeat(np.arange(len(first), dtype=np.int32), row_sizes)).astype(np.float64)
+        if others:
+            weights *= np.repeat(np.append(np.ones(len(tokens)), others.weight)[order], sizes)
+        edges = csr_array((weights, columns, offsets(row_sizes).astype(np.int32)), shape=(len(first), len(first)))
+        return cls(tokens, node[: len(tokens)], doc[first], key[first], edges)
+
+    def unweighted(self) -> csr_array:
+        edges = self.edges.copy()
+        edges.sum_duplicates()
+        return edges.sign()
 
     def sum_by_node(self, token_values: Floats) -> Floats:
         return sum_by(self.node, token_values[self.tokens], len(self.doc))

@@ -1,6 +1,6 @@
 """A library's papers and keywords, held so that any record's own share can be taken out again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Self
 
@@ -10,6 +10,7 @@ from msgspec import Struct
 from keymill import papers
 from keymill.records import Record, subject_keywords
 from keymill.text.arrays import Floats, Ints, Keys, KeyTable, Lists, owners, pick, total_for, within
+from keymill.text.batch import Batch, in_batches
 from keymill.text.terms import phrase_keys
 
 
@@ -28,6 +29,10 @@ class Papers(Struct, frozen=True):
             found.append((prints, papers.merge(copies)))
         found.sort(key=lambda pair: (pair[0], pair[1].abstract, pair[1].keywords))
         return cls([record for _, record in found], [prints for prints, _ in found])
+
+    def batches(self, tagger: str) -> Iterator[Batch]:
+        """The papers' texts, analysed. An empty library gives one empty batch."""
+        return (Batch(some, tagger=tagger) for some in list(in_batches(self.records)) or [[]])
 
 
 class Own(Struct, frozen=True):

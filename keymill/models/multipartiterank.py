@@ -5,14 +5,12 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta
 
-from keymill.models.clusters import closeness, cluster
+from keymill.models.clusters import Threshold, closeness, cluster
 from keymill.models.graphs import dense_pagerank
 from keymill.models.method import Damping, MaxCandidates, MaxWords, Method, Ranking
 from keymill.text.arrays import Floats, Ints, number
 from keymill.text.batch import Batch
 from keymill.text.candidates import Candidates, noun_phrases
-
-Threshold = Annotated[float, Meta(ge=0, le=1, description="The greatest Jaccard distance within a topic.")]
 
 
 class MultipartiteRank(Method, frozen=True):

@@ -87,6 +87,12 @@ class Batch:
         return self.opens_field | shifted(self.tag == Tag.FULL_STOP, -1, True)
 
     @cached_property
+    def sentence(self) -> Ints:
+        """The number of the token's sentence in its record, from 0."""
+        opened = offsets(self.opens_sentence.view(np.int8))
+        return opened[1:] - 1 - opened[self.bounds[self.doc]]
+
+    @cached_property
     def opens_paragraph(self) -> Flags:
         stops = np.flatnonzero(self.tag == Tag.FULL_STOP)
         breaks = np.zeros(len(self.tag), bool)
@@ -108,7 +114,7 @@ class Batch:
         links: Flags = foreign & (self.tag == Tag.OF) & between
         return links
 
-    def stretches(self, first: Ints, last: Ints) -> list[str]:
+    def texts(self, first: Ints, last: Ints) -> list[str]:
         """The text from each first token through each last one."""
         return [self.text[a:b] for a, b in zip(self.start[first].tolist(), self.end[last].tolist(), strict=True)]
 
@@ -123,14 +129,14 @@ class Batch:
     def words_of_documents(self, included: Flags) -> list[str]:
         """For each record, its included tokens with spaces between them."""
         tokens = np.flatnonzero(included)
-        words = self.stretches(tokens, tokens)
+        words = self.texts(tokens, tokens)
         return [" ".join(words[start:end]) for start, end in pairwise(np.searchsorted(tokens, self.bounds).tolist())]
 
     def passages(self, opens: Flags, tokens: Ints) -> tuple[list[str], Ints]:
         """The sentences or paragraphs that hold some tokens, in order, and which of them holds each token."""
         edges = np.append(np.flatnonzero(opens), len(opens))
         used, of_token = np.unique(np.searchsorted(edges, tokens, "right") - 1, return_inverse=True)
-        return [text.rstrip(_PARAGRAPH) for text in self.stretches(edges[used], edges[used + 1] - 1)], of_token
+        return [text.rstrip(_PARAGRAPH) for text in self.texts(edges[used], edges[used + 1] - 1)], of_token
 
 
 def _tokenize(text: str, starts: Ints, split_compounds: bool) -> tuple[Tokens, list[str]]:

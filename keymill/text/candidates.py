@@ -65,7 +65,22 @@ class Mentions(Struct, frozen=True):
         return self.start + self.length - 1
 
     def texts(self, batch: Batch) -> list[str]:
-        return batch.stretches(self.start, self.last)
+        return batch.texts(self.start, self.last)
+
+    def sum_over_words(self, token_values: Array) -> Floats:
+        return sum_by(owners(self.length), token_values[ranges(self.start, self.length)], len(self.start))
+
+    def inside(self, others: "Mentions") -> Ints:
+        """How many longer ones of the others hold each of these."""
+        held = np.zeros(len(self.start), np.int64)
+        tokens = int(max(self.last.max(initial=0), others.last.max(initial=0))) + 2
+        for length in np.unique(self.length).tolist():
+            longer, mine = others[others.length > length], self.length == length
+            opened = np.bincount(longer.start, minlength=tokens) - np.bincount(
+                longer.last + 2 - length, minlength=tokens
+            )
+            held[mine] = np.cumsum(opened)[self.start[mine]]
+        return held
 
 
 class Candidates(Struct, frozen=True):
@@ -91,7 +106,11 @@ class Candidates(Struct, frozen=True):
         # A lone letter or number is no phrase, except for the few that name something: "C", "R".
         alone = mentions.length == 1
         letter = (batch.end[mentions.start] - batch.start[mentions.start] == 1) & (batch.case[mentions.start] == 0)
-        mentions = mentions[~(alone & (letter | (batch.tag[mentions.start] == Tag.NUMBER)))]
+        return cls.grouped(batch, mentions[~(alone & (letter | (batch.tag[mentions.start] == Tag.NUMBER)))])
+
+    @classmethod
+    def grouped(cls, batch: Batch, mentions: Mentions) -> Self:
+        """Without the user's terms, for words that only help to score phrases."""
         doc = batch.doc[mentions.start]
         of_mention, first = number(within(doc, mentions.key))
         return cls(doc[first], mentions[first], mentions, of_mention)
@@ -138,17 +157,18 @@ class Candidates(Struct, frozen=True):
         return slice(start, end)
 
     def sum_over_words(self, token_values: Array) -> Floats:
-        tokens = ranges(self.first.start, self.first.length)
-        return sum_by(owners(self.first.length), token_values[tokens], len(self))
+        return self.first.sum_over_words(token_values)
 
 
-def noun_phrases(batch: Batch, max_words: int, min_words: int = 1, *, mixed: bool = False) -> Mentions:
+def noun_phrases(
+    batch: Batch, max_words: int, min_words: int = 1, *, mixed: bool = False, among: Flags | bool = True
+) -> Mentions:
     """Longest runs of adjectives followed by nouns. A run of more than `max_words` keeps its last words.
 
     Those of fewer than `min_words` are left out, unless their document has no longer one. If `mixed`,
-    adjectives may stand between the nouns too, as in "time varying system".
+    adjectives may stand between the nouns too, as in "time varying system". Only tokens `among` these count.
     """
-    nominal, noun = is_nominal(batch.tag) | batch.links, is_noun(batch.tag) | batch.links
+    nominal, noun = (is_nominal(batch.tag) & among) | batch.links, (is_noun(batch.tag) & among) | batch.links
     continues = nominal & batch.joins & shifted(nominal, -1, False) & (mixed | noun | ~shifted(noun, -1, False))
     starts, nouns = np.flatnonzero(nominal & ~continues), np.flatnonzero(noun)
     run = np.cumsum(nominal & ~continues)[nouns] - 1
@@ -173,6 +193,20 @@ def ngrams(batch: Batch, max_words: int) -> Iterator[Mentions]:
         longer = goes_on[last]
         last = last[longer] + 1
         key = key[longer] * batch.factor[last] + batch.key[last]
+
+
+def stretches(batch: Batch, included: Flags, max_words: int) -> Mentions:
+    """Every run of included words and every part of one, in the order of the text."""
+    token = np.flatnonzero(included)
+    ends = np.flatnonzero(included & ~shifted(included & batch.joins, 1, False))
+    longest = np.minimum(ends[np.searchsorted(ends, token)] + 1 - token, max_words)
+    return Mentions.at(batch, np.repeat(token, longest), ranges(np.ones_like(longest), longest))
+
+
+def content_phrases(batch: Batch, max_words: int) -> Mentions:
+    """The stretches that hold no stop word and no number."""
+    found = stretches(batch, (is_content(batch.tag) & (batch.tag != Tag.NUMBER)) | batch.links, max_words)
+    return found[~batch.links[found.start] & ~batch.links[found.last]]
 
 
 def known_terms(batch: Batch, terms: KeyTable, max_words: int = LONGEST_TERM) -> Mentions:

@@ -22,6 +22,10 @@ def test_a_file_a_job_and_python_give_one_tree(run_cli, stack):
     assert msgspec.json.decode(run_cli("topics", "--job", job.id, "-f", "json").stdout, type=keymill.TopicTree) == tree
     one = keymill.topics(PAPERS, record="index2018")
     assert run_cli("topics", "--job", job.id, "--record", "index2018").stdout == f"{one}\n"
+    with keymill.Client() as client:
+        job = client.wait(client.submit("topic-trees", "htm", each=3, block=["search engine"]))
+    one = keymill.topics(PAPERS, record="index2018", each=3, block=["search engine"])
+    assert run_cli("topics", "--job", job.id, "--record", "index2018").stdout == f"{one}\n"
 
 
 def test_a_text_on_standard_input(run_cli):
@@ -44,6 +48,8 @@ def test_an_earlier_tree_is_replaced(run_cli, tmp_path, name):
         (("--job", 1, "-m", "bibrank"), "a job has its records and phrases already"),
         ((PAPERS, "--record", "nobody"), 'no record has the id "nobody"'),
         ((PAPERS, "--record", "index2018", "-m", "bibrank"), "made by htm"),
+        ((PAPERS, "--record", "index2018", "--size", 3), "shown whole"),
+        ((PAPERS, "--record", "index2018", "--set", "encoder=~/absent"), "no folder with a model"),
         ((PAPERS, "-o", "tree.gif"), "say what to write there"),
     ],
 )

@@ -4,8 +4,8 @@ import numpy as np
 
 from keymill.models.auto.corpus import Role
 from keymill.models.auto.evidence import Evidence
-from keymill.models.auto.related import Related
 from keymill.models.method import Reasons, papers_chose
+from keymill.models.search import Related
 from keymill.text.arrays import Ints, Lists, locate, within
 
 _PAPERS_SHOWN = 3

@@ -12,8 +12,8 @@ from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
 from keymill.models.auto.corpus import Corpus, Role
-from keymill.models.auto.related import Related
 from keymill.models.library import Own
+from keymill.models.search import Related
 from keymill.records import Record, venue_key
 from keymill.text.arrays import Array, Floats, Ints, Keys, KeyTable, pick, sum_rows_by
 

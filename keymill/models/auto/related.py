@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -13,31 +12,19 @@ from xxhash import xxh3_64_intdigest
 from keymill.models.auto.corpus import Corpus, Phrases
 from keymill.models.auto.counts import FEWEST_MENTIONS, Counts
 from keymill.models.library import Finder, Own, flatten
+from keymill.models.search import Index, Related
 from keymill.records import Record, plain_words
-from keymill.text.arrays import Floats, Ints, Lists, number, offsets, pick, sum_by, top
+from keymill.text.arrays import Floats, Ints, number, offsets, pick, sum_by, top
 
 NEIGHBOURS = 60
 _PAPER_TERMS = 120
 _QUERY_TERMS = 80
-_POSTINGS = 300
-"""Papers kept for each term. With this limit, a search takes the same time in a library of any size."""
 _PAPERS_PER_AUTHOR = 15
 _MOST_AUTHORS = 12
 
 
-class Related(Struct, frozen=True):
-    """Pairs of a record and a library paper, each record's closest first."""
-
-    doc: Ints
-    paper: Ints
-    closeness: Floats
-
-
-class TextIndex(Struct, frozen=True):
+class TextIndex(Index, frozen=True):
     """For each phrase of the library's counts, the papers with keywords in which its TF-IDF is highest."""
-
-    postings: Lists
-    weight: Floats
 
     @classmethod
     def of(cls, corpus: Corpus, counts: Counts) -> Self:
@@ -53,9 +40,7 @@ class TextIndex(Struct, frozen=True):
             paper, term, weight = _vectors(both, counts, _PAPER_TERMS, np.zeros(len(papers), np.int64))
             parts.append((papers[paper], term, weight))
         paper, term, weight = map(np.concatenate, zip(*parts, strict=True))
-        kept = top(term, weight, _POSTINGS)
-        bounds = offsets(np.bincount(term[kept], minlength=len(counts.phrases))).astype(np.int32)
-        return cls(Lists(bounds, paper[kept].astype(np.int32)), weight[kept].astype(np.float32))
+        return cls.of_vectors(paper, term, weight, len(counts.phrases))
 
     def search(self, mentioned: Phrases, counts: Counts, own: Own) -> Related:
         docs = len(mentioned.bounds) - 1
@@ -63,17 +48,7 @@ class TextIndex(Struct, frozen=True):
         doc, term, weight = _vectors(mentioned, counts, _QUERY_TERMS, copies)
         bounds = offsets(np.bincount(doc, minlength=docs)).astype(np.int32)
         queries = csr_array((weight.astype(np.float32), term.astype(np.int32), bounds), (docs, len(counts.phrases)))
-        papers = csr_array((self.weight, self.postings.items, self.postings.bounds), (queries.shape[1], counts.papers))
-        cosine = queries @ papers
-
-        wanted = (NEIGHBOURS + copies).tolist()
-        found = [np.zeros(0, np.int64)]
-        for (start, end), k in zip(pairwise(cosine.indptr.tolist()), wanted, strict=True):
-            row = cosine.data[start:end]
-            found.append(start + np.flatnonzero(row >= (np.partition(row, -k)[-k] if len(row) > k else 0)))
-        slots = np.concatenate(found)
-        doc = np.searchsorted(cosine.indptr, slots, "right") - 1
-        return _closest(doc, cosine.indices[slots], cosine.data[slots], own)
+        return self.nearest(queries, counts.papers, own, NEIGHBOURS)
 
 
 def _vectors(phrases: Phrases, counts: Counts, terms: int, copies: Ints) -> tuple[Ints, Ints, Floats]:
@@ -88,14 +63,6 @@ def _vectors(phrases: Phrases, counts: Counts, terms: int, copies: Ints) -> tupl
     kept = top(paper, weight, terms)
     paper, weight = paper[kept], weight[kept]
     return paper, term[kept], weight / np.sqrt(sum_by(paper, weight**2, 0))[paper]
-
-
-def _closest(doc: Ints, paper: Ints, closeness: Floats, own: Own) -> Related:
-    pairs = (doc << 32) + paper
-    order = np.argsort(pairs)
-    order = order[~np.isin(pairs[order], (own.doc << 32) + own.paper)]
-    order = order[top(doc[order], closeness[order], NEIGHBOURS)]
-    return Related(doc[order], paper[order].astype(np.int64), closeness[order].astype(np.float64))
 
 
 class AuthorIndex(Struct, frozen=True):
@@ -115,7 +82,7 @@ class AuthorIndex(Struct, frozen=True):
         """A paper is the closer, the more authors it shares with the record."""
         doc, paper = self.finder.find(*flatten(_authors(records)))
         pairs, shared = np.unique((doc << 32) + paper, return_counts=True)
-        return _closest(pairs >> 32, pairs & 0xFFFFFFFF, shared.astype(np.float64), own)
+        return Related.closest(pairs >> 32, pairs & 0xFFFFFFFF, shared.astype(np.float64), own, NEIGHBOURS)
 
 
 def _authors(records: Sequence[Record]) -> list[list[int]]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from keymill.models.auto.context import Context
 from keymill.models.auto.corpus import Role
-from keymill.models.auto.related import Related
+from keymill.models.search import Related
 from keymill.text.arrays import Floats, Ints, Keys, KeyTable, max_by, pick, sum_by, within
 
 

@@ -1,0 +1,32 @@
+"""K. Spärck Jones, "A statistical interpretation of term specificity and its application in retrieval", 1972."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from keymill.models.frequencies import Frequencies
+from keymill.models.method import MaxWords, Method, Ranking
+from keymill.records import Record
+from keymill.text.batch import Batch
+from keymill.text.candidates import Candidates, content_phrases, noun_phrases
+
+
+class TfIdf(Method, frozen=True):
+    """Phrases that are frequent in the text and rare in the library."""
+
+    paper = "Spärck Jones, Journal of Documentation 1972"
+    learned = Frequencies
+
+    candidates: Annotated[Literal["ngrams", "noun-phrases"], Meta(description="What may be a phrase.")] = "ngrams"
+    max_words: MaxWords = 3
+
+    def fit(self, library: Sequence[Record]) -> Frequencies:
+        return Frequencies.of(library, self.max_words, self.tagger)
+
+    def rank(self, batch: Batch, learned: Frequencies) -> Ranking:
+        if self.candidates == "ngrams":
+            candidates = Candidates.of(batch, content_phrases(batch, self.max_words))
+        else:
+            candidates = Candidates.of(batch, noun_phrases(batch, self.max_words, mixed=True))
+        return Ranking(candidates, candidates.count * learned.idf(batch, candidates))
