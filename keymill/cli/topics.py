@@ -18,6 +18,7 @@ from keymill.models.recipe import Recipe
 from keymill.records import Record, Result
 
 app = typer.Typer()
+_SIZE = 150
 
 
 class TreeFormat(StrEnum):
@@ -36,7 +37,7 @@ def topics(
     ] = None,
     job: Annotated[int | None, Option("--job", metavar="JOB", help="A finished extraction, in place of files.")] = None,
     record: Annotated[str | None, Option(metavar="ID", help="The tree of this record alone.")] = None,
-    size: Annotated[int, Option(metavar="N", min=1, max=1000, help="The most topics in all.")] = 150,
+    size: Annotated[int, Option(metavar="N", min=1, max=1000, help="The most topics in all.")] = _SIZE,
     roots: Annotated[
         int | None, Option(metavar="N", min=1, max=1000, help="The most at the top. [default: 15 of 150]")
     ] = None,
@@ -102,7 +103,7 @@ def topics(
         if record is not None or alone:
             found = building.find_record(records, record)
             summary.note(found)
-            building.refuse_limits(size != building.SIZE, roots, top, min_score, library, library_where)
+            building.refuse_limits(size != _SIZE, roots, top, min_score, library, library_where)
             if paths:
                 recipe = options.recipe(method or "htm", settings, saved, **choices)
             elif (recipe := client.recipe(job or 0)).method != "htm":

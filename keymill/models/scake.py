@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from keymill.models.method import MaxWords, Method, Ranking
 from keymill.text.arrays import Flags, Floats, Ints, sum_by
 from keymill.text.batch import Batch
-from keymill.text.candidates import Candidates, Mentions, noun_phrases
+from keymill.text.candidates import Candidates, noun_phrases, stretches
 from keymill.text.tags import is_nominal
 
 
@@ -24,8 +24,7 @@ class SCAKE(Method, frozen=True):
     )
 
     def rank(self, batch: Batch, learned: Any) -> Ranking:
-        tokens = np.flatnonzero(is_nominal(batch.tag))
-        words = Candidates.grouped(batch, Mentions.at(batch, tokens, np.ones_like(tokens))).commonest(self.max_nodes)
+        words = Candidates.grouped(batch, stretches(batch, is_nominal(batch.tag), 1)).commonest(self.max_nodes)
         tokens = words.mentions.start
         position_weight = sum_by(words.of_mention, 1 / (1 + batch.word_position[tokens]), len(words))
 

@@ -14,6 +14,10 @@ from keymill import Extractor, Record, extract
 from keymill.models import lda
 from keymill.models.collabrank import CollabRank
 from keymill.models.scake import connectivity_score, context_graph, trussness
+from keymill.models.topicalpagerank import TopicalPageRank, TopicModel
+from keymill.text.arrays import KeyTable
+from keymill.text.batch import Batch
+from keymill.text.terms import phrase_keys
 
 
 def scores(text, method, library=(), **parameters):
@@ -106,13 +110,9 @@ FIELDS = (
 )
 
 
-def two_fields(count):
-    dice = random.Random(0)
-    return [" and ".join(dice.choices(FIELDS[number % 2], k=8)) + f", part {number}" for number in range(count)]
-
-
 def test_collabrank_clusters_papers_of_one_field():
-    library = [Record(abstract=text.partition(",")[0]) for text in two_fields(40)]
+    dice = random.Random(0)
+    library = [Record(abstract=" and ".join(dice.choices(FIELDS[number % 2], k=8))) for number in range(40)]
     fitted = CollabRank(cluster_size=8).fit(library)
     paper, term = fitted.shelf.counts().nonzero()
     assert fitted.members.sizes.max() <= 8
@@ -134,10 +134,16 @@ def test_lda_tells_two_fields_apart():
     assert {tuple(pair) for pair in shares.argmax(axis=1).reshape(-1, 2)} in ({(0, 1)}, {(1, 0)})
 
 
-def test_topicalpagerank_favours_the_words_of_the_texts_main_topic():
-    found = scores("crabs and tides and rocks and packets", "topicalpagerank", two_fields(60), topics=2)
-    other = scores("crabs and codes and bits and packets", "topicalpagerank", two_fields(60), topics=2)
-    assert other["packets"] > other["crabs"] and found["crabs"] > found["packets"]
+def test_topicalpagerank_equals_the_mix_of_one_pagerank_for_each_topic():
+    words = ["crabs", "tides", "packets"]
+    terms = KeyTable.of(keys := phrase_keys(words))
+    of_word = np.array([[0.9, 0.1], [0.6, 0.4], [0.2, 0.8]], np.float32)
+    model = TopicModel(terms, of_word[np.argsort(keys)], of_word[np.argsort(keys)])
+    (mix,) = lda.infer(csr_array(np.ones((1, 3), np.float32)), of_word)
+    each = [nx.pagerank(nx.path_graph(3), 0.3, dict(enumerate(topic.tolist())), tol=1e-10) for topic in of_word.T]
+    batch = Batch([Record(abstract="crabs and tides and packets")])
+    found = TopicalPageRank(topics=2, window=3).rank(batch, model).score
+    assert found == close([mix[0] * each[0][word] + mix[1] * each[1][word] for word in range(3)])
 
 
 def test_topicrank_gives_each_topics_first_phrase():
