@@ -1,4 +1,4 @@
-"""The commands that work on files, with no server: extract, score and methods."""
+"""The commands that work on files, with no server: extract and score."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -9,10 +9,9 @@ from msgspec.structs import replace
 from typer import Argument, Option
 
 from keymill.cli import options, writing
-from keymill.cli.output import choose_format, progress, refuse_overwriting, table, write_report, write_results
+from keymill.cli.output import choose_format, progress, refuse_overwriting, write_report, write_results
 from keymill.cli.summary import Summary, wrote
 from keymill.formats import Topics
-from keymill.models.registry import DEFAULT_METHOD, METHODS, method_class
 from keymill.records import Record, Result
 
 if TYPE_CHECKING:
@@ -135,24 +134,6 @@ def score(
     report = compare(recipes, data, context, processes or cores())
     write_report(report, chosen_format, output)
     raise typer.Exit(3 if any(row.failed for row in report.rows) else summary.exit_status)
-
-
-@app.command()
-def methods(name: Annotated[str | None, Argument(metavar="[METHOD]")] = None) -> None:
-    """List the methods, or show one with its parameters."""
-    from keymill.models.method import describe_parameters
-
-    if name is None:
-        rows = []
-        for known in METHODS:
-            kind = method_class(known)
-            default = " (default)" if known == DEFAULT_METHOD else ""
-            rows.append((known + default, "yes" if kind.learned else "no", kind.summary()))
-        table(("method", "uses a library", "what it does"), rows)
-    else:
-        kind = method_class(name.lower())
-        print(f"{kind.summary()}\n{kind.paper}\n")
-        table(("parameter", "default", "values", "meaning"), describe_parameters(kind))
 
 
 def sources(

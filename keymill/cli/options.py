@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from keymill.errors import UsageError
+from keymill.models.labels import parse_settings
 from keymill.models.recipe import Recipe
 from keymill.models.registry import DEFAULT_METHOD
 from keymill.models.saved import Model
@@ -27,7 +28,7 @@ class ReportFormat(StrEnum):
     csv = "csv"
 
 
-_METHOD_HELP = f"How to rank phrases; see `keymill methods`. [default: {DEFAULT_METHOD}]"
+_METHOD_HELP = f'One of `keymill methods`, with any settings: "bibrank window=5". [default: {DEFAULT_METHOD}]'
 _FORMAT_HELP = "By default, what the name of --output says, or else a table."
 
 Method = Annotated[str | None, Option("--method", "-m", metavar="M", help=_METHOD_HELP)]
@@ -75,11 +76,7 @@ def saved_model(path: Path | None, *rivals: object) -> Model | None:
 
 def parameters(settings: Sequence[str] | None) -> dict[str, str]:
     """The values of `--set`, by name."""
-    pairs = [setting.partition("=") for setting in settings or ()]
-    for key, equals, _ in pairs:
-        if not equals:
-            raise UsageError(f'--set {key} has no value; write it as "--set {key}=VALUE"')
-    return {key.strip().lower().replace("-", "_"): value.strip() for key, _, value in pairs}
+    return parse_settings(settings or ())
 
 
 def recipe(method: str | None, settings: Sequence[str] | None, model: Model | None = None, **options: Any) -> Recipe:

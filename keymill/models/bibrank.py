@@ -27,6 +27,7 @@ class BibRank(Method, frozen=True):
 
     paper = "Eldallal, BibRank: Automatic Keyphrase Extraction Platform Using Metadata, Tartu 2021"
     learned = BibContext
+    reads_keywords = True
 
     weight: Annotated[
         Literal["damped", "linear"],

@@ -8,16 +8,19 @@ from msgspec import Meta, Struct, json
 
 from keymill.models.packing import pack, unpack
 from keymill.models.vectors import VectorStore
-from keymill.records import Keyphrase, Record
+from keymill.records import Keyphrase, Record, Span
 from keymill.text.arrays import Floats, Ints
 from keymill.text.batch import BATCH_CHARACTERS, Batch
 from keymill.text.candidates import Candidates
+from keymill.text.spelling import describe
 
 Window = Annotated[int, Meta(ge=2, le=50, description="Words that are fewer tokens apart than this are linked.")]
 Damping = Annotated[float, Meta(ge=0.01, le=0.99, description="PageRank's chance of following a link.")]
 MinWords = Annotated[int, Meta(ge=1, le=20, description="Words in the shortest phrase, if the text has such a one.")]
 MaxWords = Annotated[int, Meta(ge=1, le=20, description="Words in the longest phrase.")]
 MaxCandidates = Annotated[int, Meta(ge=1, le=3000, description="A long text keeps this many of its commonest phrases.")]
+
+_VALUES = {"boolean": "true, false", "integer": "a whole number", "number": "a number"}
 
 
 class Reasons(NamedTuple):
@@ -38,6 +41,13 @@ class Ranking:
     def respell(self, row: int, phrase: str) -> str:
         return phrase
 
+    def spell(self, batch: Batch, rows: Ints) -> tuple[list[str], list[tuple[Span, ...]]]:
+        """These rows' phrases, and their spans."""
+        phrases, spans = describe(batch, self.candidates, np.where(rows < len(self.candidates), rows, -1))
+        for place in np.flatnonzero(self.unwritten[rows]).tolist():
+            phrases[place] = self.respell(rows[place], phrases[place])
+        return phrases, spans
+
     def explain(self, rows: Ints) -> list[Reasons]:
         """What speaks for these phrases, apart from where the text has them."""
         return [Reasons()] * len(rows)
@@ -53,18 +63,38 @@ class Method(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     paper: ClassVar[str]
     learned: ClassVar[type[Struct] | None] = None
     """The type that `fit` returns, made of arrays and plain values; None if the method needs no library."""
+    reads_keywords: ClassVar[bool] = False
+    """Whether `fit` reads the library's keywords."""
     splits_compounds: ClassVar[bool] = False
     """Whether each part of a hyphenated word is a token of its own."""
     spare_phrases: ClassVar[int] = 0
     """How many phrases `select` usually leaves out."""
-    batch_characters: ClassVar[int] = BATCH_CHARACTERS
-    """How much text it ranks at a time."""
 
     tagger: Annotated[str, Meta(description="A spaCy pipeline to tag with, such as en_core_web_sm.")] = ""
 
     @classmethod
     def summary(cls) -> str:
         return (cls.__doc__ or "").partition("\n")[0]
+
+    @property
+    def learns(self) -> bool:
+        return self.learned is not None
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """What a user must have for it, as `keymill methods` says it."""
+        library = "library keywords" if self.reads_keywords else "library text"
+        return (library,) * self.learns + ("encoder download",) * bool(self.encoders)
+
+    @property
+    def plugins(self) -> tuple[str, ...]:
+        """The other packages whose methods it runs, with their versions."""
+        return ()
+
+    @property
+    def batch_characters(self) -> int:
+        """How much text it ranks at a time."""
+        return BATCH_CHARACTERS
 
     @property
     def trained(self) -> bool:
@@ -96,13 +126,20 @@ class Method(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return 0
 
 
-def describe_parameters(kind: type[Method]) -> Iterator[tuple[str, str, str, str]]:
-    """Each parameter's name, default, allowed values and meaning."""
+class Parameter(NamedTuple):
+    name: str
+    default: object
+    values: str
+    meaning: str
+
+
+def describe_parameters(kind: type[Method]) -> Iterator[Parameter]:
     for name, schema in json.schema(kind)["$defs"][kind.__name__]["properties"].items():
         allowed = schema.get("anyOf", [schema])[0]
-        if "maximum" in allowed:
+        if "minimum" in allowed and "maximum" in allowed:
             values = f"{allowed['minimum']:g} to {allowed['maximum']:g}"
+        elif "enum" in allowed:
+            values = ", ".join(map(str, allowed["enum"]))
         else:
-            values = ", ".join(allowed.get("enum", ["true", "false"] if allowed.get("type") == "boolean" else ["text"]))
-        default = "" if schema["default"] is None else str(schema["default"]).lower()
-        yield name, default, values, schema.get("description", "")
+            values = _VALUES.get(allowed.get("type"), "text")
+        yield Parameter(name, schema["default"], values, schema.get("description", ""))

@@ -1,6 +1,6 @@
 """Records in, results out: the one pipeline behind files, jobs and the Python API."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -14,7 +14,6 @@ from keymill.text.arrays import Ints, best_first, places
 from keymill.text.batch import Batch, in_batches
 from keymill.text.languages import unsupported_script
 from keymill.text.spacy_tags import pipeline
-from keymill.text.spelling import describe
 from keymill.text.terms import Terms
 
 _NO_WORDS = "keymill cannot analyse Chinese and other East and South Asian scripts"
@@ -33,12 +32,13 @@ class Ranker:
 
     def rank(self, records: Iterable[Record]) -> list[Result]:
         batches = map(self.batch, in_batches(records, self.method.batch_characters))
-        return [result for batch in batches for result in self._rank_batch(batch)]
+        return [result for batch in batches for result in map(_result, batch.records, self.keyphrases(batch))]
 
     def batch(self, records: Sequence[Record]) -> Batch:
         return Batch(records, self.method.splits_compounds, self._terms, self.method.tagger)
 
-    def _rank_batch(self, batch: Batch) -> Iterator[Result]:
+    def keyphrases(self, batch: Batch) -> list[tuple[Keyphrase, ...]]:
+        """Each record's answer, within the batch's own lists of terms."""
         ranking, top = self.method.rank(batch, self._learned), self.recipe.top
         score = ranking.score.astype(np.float32).astype(np.float64).round(6)
         wanted = score >= (self.recipe.min_score or -np.inf)
@@ -54,20 +54,18 @@ class Ranker:
         short, depth = available > 0, top + self.method.spare_phrases
         while short.any():
             chosen = short[doc] & (place < depth)
-            keyphrases = iter(self._keyphrases(batch, ranking, order[chosen], score[order[chosen]].tolist()))
+            keyphrases = iter(self._spelled(batch, ranking, order[chosen], score[order[chosen]].tolist()))
             for number in np.flatnonzero(short).tolist():
                 ranked = list(islice(keyphrases, min(depth, available[number])))
-                lists[number] = tuple(ranked[:top]) if self.recipe.vocabulary else self.method.select(ranked, top)
+                lists[number] = tuple(ranked[:top]) if len(batch.terms.vocabulary) else self.method.select(ranked, top)
                 short[number] = len(lists[number]) < top and available[number] > depth
             depth *= 3
-        return map(_result, batch.records, lists)
+        return lists
 
-    def _keyphrases(self, batch: Batch, ranking: Ranking, rows: Ints, scores: list[float]) -> list[Keyphrase]:
-        phrases, spans = describe(batch, ranking.candidates, np.where(rows < len(ranking.candidates), rows, -1))
-        for place in np.flatnonzero(ranking.unwritten[rows]).tolist():
-            phrases[place] = ranking.respell(rows[place], phrases[place])
-        if self.recipe.vocabulary:
-            phrases = [self._terms.term_for(phrase) or phrase for phrase in phrases]
+    def _spelled(self, batch: Batch, ranking: Ranking, rows: Ints, scores: list[float]) -> list[Keyphrase]:
+        phrases, spans = ranking.spell(batch, rows)
+        if len(batch.terms.vocabulary):
+            phrases = [batch.terms.term_for(phrase) or phrase for phrase in phrases]
         keyphrases = list(map(Keyphrase, phrases, scores, spans))
         if not self.recipe.explain:
             return keyphrases

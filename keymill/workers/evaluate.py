@@ -59,6 +59,8 @@ def work(database: Database, batch: Batch) -> Write:
         spec = msgspec.json.decode(jobs.spec(db, batch.job_id), type=Spec)
         papers = records.read(db, batch.record_ids)
         ranked = [outputs.results_by_record(db, job_id, batch.record_ids) for _, job_id in spec.extractions]
+    for recipe, _ in spec.extractions:
+        ranking.check_plugins(recipe)
     in_order = [papers[record_id] for record_id in batch.record_ids]
     tallies = [
         Tally.of(recipe, in_order, map(results.__getitem__, batch.record_ids))

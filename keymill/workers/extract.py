@@ -12,6 +12,7 @@ from keymill.db import batches, jobs, outputs, records
 from keymill.db.batches import Batch
 from keymill.db.collections import Pick
 from keymill.db.database import Database
+from keymill.errors import UsageError
 from keymill.models.recipe import Recipe
 from keymill.models.saved import Model
 from keymill.records import Record, Result
@@ -62,8 +63,11 @@ def pin_encoder(recipe: Recipe) -> Encoder | None:
     """This reads a whole folder, so call it before jobs are locked."""
     if not (names := recipe.build().encoders):
         return None
-    (name,) = names
-    return Encoder.pin(name)
+    if len(names) > 1:
+        raise UsageError(
+            f"a job has one encoder, but {recipe.method} has {' and '.join(names)}; choose one, or run it on files"
+        )
+    return Encoder.pin(names[0])
 
 
 def work(database: Database, batch: Batch) -> Write:

@@ -17,6 +17,7 @@ from keymill.errors import KeymillError, ServiceError
 from keymill.models.recipe import Recipe
 from keymill.models.saved import Model
 from keymill.workers.kinds import JobError, Outcome, Write
+from keymill.workers.ranking import check_plugins
 
 DIVISIBLE = False
 
@@ -57,12 +58,14 @@ def keep(db: Connection, model: Model) -> str:
 
 def model(db: Connection, job_id: int) -> Model:
     spec = msgspec.json.decode(jobs.spec(db, job_id), type=Spec)
-    return Model(spec.recipe.method, spec.recipe.parameters, get_bytes(db, tables.libraries, spec.key))
+    fitted = get_bytes(db, tables.libraries, spec.key)
+    return Model(spec.recipe.method, spec.recipe.parameters, fitted, plugins=spec.recipe.plugins)
 
 
 def work(database: Database, batch: Batch) -> Write:
     with database.transaction() as db:
         spec = msgspec.json.decode(jobs.spec(db, batch.job_id), type=Spec)
+    check_plugins(spec.recipe)
     try:
         fitted = spec.recipe.fit(records.stream(database, batch.record_ids))
     except ServiceError:

@@ -12,6 +12,7 @@ from keymill.db import jobs, tables
 from keymill.db.bulk import get_bytes
 from keymill.db.collections import Pick
 from keymill.db.database import Database
+from keymill.errors import KeymillError
 from keymill.models.recipe import Recipe
 from keymill.workers.kinds import JobError
 from keymill.workers.stores import Encoder
@@ -47,9 +48,26 @@ def slices(picks: Sequence[Pick], most_characters: int = _BATCH_CHARACTERS) -> I
     yield jobs.Slice(len(ids), tuple(ids))
 
 
+def check_plugins(recipe: Recipe) -> None:
+    """Results are reused by the plug-ins' versions, so a worker must have the very ones of the job."""
+    if not recipe.plugins:
+        return
+    try:
+        if (installed := recipe.installed_plugins()) == recipe.plugins:
+            return
+        found = f"it has {' and '.join(installed) or 'none'}"
+    except KeymillError as error:
+        found = str(error).partition("; ")[0]
+    raise JobError(
+        f"{recipe.label} needs {' and '.join(recipe.plugins)}, which a worker lacks ({found}); "
+        "install that for all workers, restart them, and retry the job"
+    )
+
+
 def load_ranker(database: Database, spec: Spec, store: "VectorStore | None") -> "Ranker":
     from keymill.models.ranker import Ranker
 
+    check_plugins(spec.recipe)
     with database.transaction() as db:
         fitted = get_bytes(db, tables.libraries, spec.fit_key) if spec.fit_key else None
     try:

@@ -29,6 +29,7 @@ class Auto(Method, frozen=True):
 
     paper = "keymill's own; it extends BibRank"
     learned = Context
+    reads_keywords = True
     splits_compounds = True
     spare_phrases = 5
 
