@@ -45,11 +45,11 @@ class Ensemble(Method, frozen=True):
 
     methods: Annotated[
         str, Meta(max_length=4000, description="The members, each with its settings, separated by commas.")
-    ] = "auto,sgrank"
+    ] = "kpminer,sgrank,positionrank"
     weights: Annotated[
         str, Meta(max_length=400, description="A number for each member, separated by commas; by default all are 1.")
     ] = ""
-    k: Annotated[float, Meta(ge=0, le=1000, description="A member gives a phrase weight / (k + rank).")] = 2.0
+    k: Annotated[float, Meta(ge=0, le=1000, description="A member gives a phrase weight / (k + rank).")] = 5.0
     depth: Annotated[int, Meta(ge=1, le=MOST_PHRASES, description="Phrases taken from each member.")] = 30
 
     def __post_init__(self) -> None:
