@@ -11,7 +11,7 @@ import random
 import numpy as np
 
 import keymill
-from keymill.evaluation.metrics import normalise
+from keymill.evaluation.matching import normalise
 
 
 def f1(test, library):

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Self
 
 from msgspec import Struct, structs
@@ -12,6 +13,9 @@ from keymill.records import Record, plain_words, venue_key
 
 _NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
 _PUNCTUATION = re.compile("[\u00a0-\u00bf\u2000-\u206f\u2212]")
+_LONGEST_TITLE = 40
+_FRONT_MATTER = 2000
+"""Letters of title, authors and addresses that may stand before an abstract."""
 _OPENING = 160
 """Letters of an abstract that tell a paper from others, whatever a database appends to it."""
 _DISTINCT_TITLE = 4
@@ -141,6 +145,17 @@ def fingerprints(record: Record) -> list[int]:
         title + b"|" + opening if title or opening else b"",
     )
     return [_digest(part) for part in parts if part]
+
+
+def wide_fingerprints(record: Record) -> list[int]:
+    """Its fingerprints and, if it has no title, those of each title and abstract that its text might begin with."""
+    if record.title:
+        return fingerprints(record)
+    words = list(filter(None, map(_letters, _body(record)[: 2 * _FRONT_MATTER].split())))
+    letters, starts = b"".join(words), list(accumulate(map(len, words), initial=0))
+    titles = (letters[:end] for end in starts[_DISTINCT_TITLE:_LONGEST_TITLE])
+    openings = (letters[start : start + _OPENING] for start in starts if start <= _FRONT_MATTER)
+    return [*fingerprints(record), *map(_digest, (*titles, *(part for part in openings if len(part) == _OPENING)))]
 
 
 def _fullness(record: Record) -> tuple[int, int, bool, str, str, tuple[str, ...], int, str]:

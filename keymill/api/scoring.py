@@ -3,12 +3,19 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from keymill import papers
 from keymill.api.extractor import Extractor, library_source
 from keymill.api.sources import Source, Sources
-from keymill.evaluation import CUTOFFS, Report, Tally
-from keymill.models.recipe import Recipe
-from keymill.records import Record
+from keymill.evaluation.comparing import Entrant, make_report
+from keymill.evaluation.protocol import Protocol
+from keymill.evaluation.report import Report
+from keymill.evaluation.tally import Answer, Tally
+from keymill.models.recipe import MOST_PHRASES, Recipe
+from keymill.records import Record, Result
+
+_RECORDS_AT_ONCE = 2000
 
 
 def score(
@@ -20,33 +27,60 @@ def score(
     where: str | None = None,
     library_where: str | None = None,
     processes: int = 1,
+    k: int | Iterable[int] | None = None,
+    top: int | None = None,
+    match: str = "stemmed",
+    gold: str = "all",
+    average: str = "macro",
+    metric: str | None = None,
     **options: Any,
 ) -> Report:
     """Compare methods on records that have keywords. Without a library, the data is its own, leave-one-out."""
-    recipes = Recipe.make_each(
-        [methods] if isinstance(methods, str) else methods, parameters, **{"top": max(CUTOFFS), **options}
-    )
+    protocol = Protocol.make(k, top, match, gold, average, metric)
+    recipes = Recipe.make_each([methods] if isinstance(methods, str) else methods, parameters, **options)
     source = None if library is None else library_source(library, where=library_where)
-    return compare(recipes, Source(data, where=where), source, processes)
+    return compare(protocol, recipes, Source(data, where=where), source, processes)
 
 
-def compare(recipes: Sequence[Recipe], data: Source, library: Source | None, processes: int) -> Report:
+def compare(
+    protocol: Protocol, recipes: Sequence[Recipe], data: Source, library: Source | None, processes: int
+) -> Report:
     for recipe in recipes:
         recipe.check_library(explicit=library is not None)
     records = list(data.records())
     evaluated = papers.distinct(records)
     context, removed = (records, 0) if library is None else _without(records, library.records())
-    rows = []
-    for recipe in recipes:
-        results = Extractor.of(recipe, Source(context)).stream(evaluated, processes=processes)
-        rows.append((recipe, Tally.of(recipe, evaluated, results)))
+    depth = min(max(protocol.top, *(len(record.keywords) for record in evaluated), 1), MOST_PHRASES)
+    answers = [
+        list(
+            map(
+                answer_of,
+                Extractor.of(replace(recipe, top=depth), Source(context)).stream(evaluated, processes=processes),
+            )
+        )
+        for recipe in recipes
+    ]
+    parts = []
+    for start in range(0, len(evaluated) or 1, _RECORDS_AT_ONCE):
+        some = slice(start, start + _RECORDS_AT_ONCE)
+        seen = [trained_on(recipe, evaluated[some]) for recipe in recipes]
+        parts.append(Tally.of(protocol, evaluated[some], [given[some] for given in answers], seen))
     name = None if library is None else str(library) if library.files or library.held else "none"
-    return Report.of(str(data), name, rows, removed)
+    entrants = list(map(Entrant.of, recipes))
+    return make_report(protocol, entrants, Tally.total(parts), data=str(data), library=name, removed=removed)
+
+
+def answer_of(result: Result) -> Answer:
+    return None if result.status == "failed" else [keyphrase.phrase for keyphrase in result.keyphrases]
+
+
+def trained_on(recipe: Recipe, records: Iterable[Record]) -> int:
+    return recipe.build().trained_on([record for record in records if record.keywords])
 
 
 def _without(evaluated: Iterable[Record], library: Iterable[Record]) -> tuple[list[Record], int]:
     """The library without any copy of an evaluated record, and the number of papers that were taken out."""
-    known = {digest for record in evaluated for digest in papers.fingerprints(record)}
+    known = {digest for record in evaluated for digest in papers.wide_fingerprints(record)}
     others = papers.distinct(library)
     kept = [record for record in others if known.isdisjoint(papers.fingerprints(record))]
     return kept, len(others) - len(kept)

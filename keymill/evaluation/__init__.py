@@ -1,6 +1,1 @@
-"""Metrics and reports."""
-
-from keymill.evaluation.metrics import CUTOFFS, Tally
-from keymill.evaluation.report import Report
-
-__all__ = ["CUTOFFS", "Report", "Tally"]
+"""Metrics and reports. Records and answers give a `Tally`; tallies add up; their sum gives a `Report`."""

@@ -1,83 +1,74 @@
-"""Precision, recall and F1 at k, by exact match after stemming, averaged over records."""
+"""One record's measures. Each is a fraction, so that records can be averaged or pooled."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, lru_cache
-from typing import Self
+import math
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from itertools import pairwise
 
-from msgspec import Struct, field
+from keymill.evaluation.protocol import Protocol
 
-from keymill.models.recipe import Recipe
-from keymill.records import Record, Result, subject_keywords
-
-CUTOFFS = (5, 10, 15)
+Fraction = tuple[float, float]
 
 
-@cache
-def _stemmer() -> Callable[[str], str]:
-    """NLTK's Porter stemmer, which published scores use. Importing it takes a second."""
-    from nltk.stem.porter import PorterStemmer
+def measure(phrases: Sequence[str], gold: Collection[str], protocol: Protocol) -> list[Fraction]:
+    """The protocol's metrics, in its order. Phrases are normalised and distinct, and there is a gold one.
 
-    return lru_cache(maxsize=1 << 18)(PorterStemmer().stem)
+    Phrases beyond the protocol's `top` count only at O.
+    """
+    answer = phrases[: protocol.top]
+    ranks = [rank for rank, phrase in enumerate(phrases, 1) if phrase in gold]
+    fractions: list[Fraction] = []
+    for k in (*protocol.ks, len(gold), len(answer)):
+        hits = bisect_right(ranks, k)
+        fractions += [(hits, k), (hits, len(gold)), (2 * hits, k + len(gold))]
+
+    ranks = ranks[: bisect_right(ranks, len(answer))]
+    near = _sharing_a_bigram(answer, gold)
+    return [
+        *fractions,
+        (_best_overlaps(answer, gold), len(gold)),  # the thesis's eq. 20
+        (sum(hits / rank for hits, rank in enumerate(ranks, 1)), len(gold)),
+        (sum(1 / math.log2(rank + 1) for rank in ranks) / _ideal_gain(min(len(gold), protocol.top)), 1),
+        (1 / ranks[0] if ranks else 0, 1),
+        (near, len(answer)),  # the ContextualRank paper's eq. 13
+        (_harmonic(near), len(answer)),  # and its eq. 14, which first sorts the hits to the front
+    ]
 
 
-def normalise(phrase: str) -> str:
-    return " ".join(map(_stemmer(), re.findall(r"\w+", phrase.lower())))
-
-
-class Scores(Struct, frozen=True):
-    k: int
-    precision: float = 0.0
-    recall: float = 0.0
-    f1: float = 0.0
-
-    def __add__(self, other: "Scores") -> "Scores":
-        return Scores(self.k, self.precision + other.precision, self.recall + other.recall, self.f1 + other.f1)
-
-    def __truediv__(self, count: int) -> "Scores":
-        return Scores(self.k, self.precision / count, self.recall / count, self.f1 / count)
-
-
-class Tally(Struct):
-    """Sums over records. Tallies of several batches add up to that of the whole."""
-
-    scored: int = 0
-    without_gold: int = 0
-    failed: int = 0
-    """Scored records on which the method failed. They count as zero."""
-    sums: list[Scores] = field(default_factory=lambda: [Scores(k) for k in CUTOFFS])
-    trained_on: int = 0
-    """Scored records that a model shipped with the method has learned from."""
-
-    @classmethod
-    def of(cls, recipe: Recipe, records: Sequence[Record], results: Iterable[Result]) -> Self:
-        tally = cls(trained_on=recipe.build().trained_on([record for record in records if record.keywords]))
-        for record, result in zip(records, results, strict=True):
-            tally.add(subject_keywords(record), result)
-        return tally
-
-    def add(self, gold: Sequence[str], result: Result) -> None:
-        wanted = set(map(normalise, gold)) - {""}
-        if not wanted:
-            self.without_gold += 1
-            return
-        self.scored += 1
-        self.failed += result.status == "failed"
-        predicted = list(dict.fromkeys(normalise(keyphrase.phrase) for keyphrase in result.keyphrases))
-        for row, k in enumerate(CUTOFFS):
-            hits = len(wanted.intersection(predicted[:k]))
-            # Precision divides by k, so that a short answer gains nothing.
-            self.sums[row] += Scores(k, hits / k, hits / len(wanted), 2 * hits / (k + len(wanted)))
-
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            self.scored + other.scored,
-            self.without_gold + other.without_gold,
-            self.failed + other.failed,
-            [mine + theirs for mine, theirs in zip(self.sums, other.sums, strict=True)],
-            self.trained_on + other.trained_on,
+def _best_overlaps(answer: Sequence[str], gold: Collection[str]) -> float:
+    """The sum, over the gold phrases, of the most words shared with one phrase, as a share of the longer one's."""
+    predicted = list(map(_words, answer))
+    return math.fsum(
+        max(
+            [len(words & other) / max(len(words), len(other)) for other in predicted if not words.isdisjoint(other)]
+            or [0]
         )
+        for words in map(_words, gold)
+    )
 
-    @property
-    def means(self) -> list[Scores]:
-        return [total / max(self.scored, 1) for total in self.sums]
+
+def _sharing_a_bigram(answer: Sequence[str], gold: Collection[str]) -> int:
+    """The phrases whose quality (eq. 12) is above 0. It averages precisions from n = 2 up, so a bigram decides."""
+    bigrams = frozenset().union(*map(_bigrams, gold))
+    return len(answer) - sum(map(bigrams.isdisjoint, map(_bigrams, answer)))
+
+
+@lru_cache(maxsize=1 << 14)
+def _words(phrase: str) -> frozenset[str]:
+    return frozenset(phrase.split())
+
+
+@lru_cache(maxsize=1 << 14)
+def _bigrams(phrase: str) -> tuple[tuple[str, str], ...]:
+    return tuple(pairwise(phrase.split()))
+
+
+@lru_cache
+def _ideal_gain(hits: int) -> float:
+    return sum(1 / math.log2(rank + 1) for rank in range(1, hits + 1))
+
+
+@lru_cache
+def _harmonic(count: int) -> float:
+    return sum(1 / rank for rank in range(1, count + 1))

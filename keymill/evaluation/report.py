@@ -1,25 +1,62 @@
-"""An evaluation's figures, with all that is needed to repeat it."""
+"""An evaluation's figures, with all that is needed to repeat it. Those of keymill 0.1 lack the fields with defaults."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from keymill import __version__
-from keymill.errors import InputError
-from keymill.evaluation.metrics import Scores, Tally
-from keymill.models.recipe import Recipe
+from keymill.evaluation.protocol import Average, Gold, Protocol
 
-PROTOCOL = "Exact match after Porter stemming, against all gold keywords; mean over records; precision divides by k."
+
+class Scores(Struct, frozen=True):
+    k: int
+    precision: float
+    recall: float
+    f1: float
+
+
+class Example(Struct, frozen=True):
+    id: str
+    title: str
+    score: float
+    phrases: list[tuple[str, bool]]
+    """Each with whether it is a keyword."""
+    keywords: list[tuple[str, bool]]
+    """Each with whether it was found."""
+
+
+class Comparison(Struct, frozen=True):
+    """A method's value of the compared metric."""
+
+    score: float
+    interval: tuple[float, float]
+    p: float | None
+    """Of its difference from the best method, with Holm's correction; None for the best."""
 
 
 class Row(Struct, frozen=True):
     method: str
+    """Empty for predictions from a file."""
     label: str
     parameters: dict[str, Any]
     failed: int
     trained_on: int
     scores: list[Scores]
+    """At each k, under the protocol."""
+    options: dict[str, Any] = {}
+    """Those of `extract`'s that were set."""
+    comparison: Comparison | None = None
+    metrics: dict[Gold, dict[Average, dict[str, float]]] = {}
+    """Everything that was measured. A set of gold keywords that no record has is left out."""
+    best: list[Example] = []
+    worst: list[Example] = []
+
+
+class Slice(Struct, frozen=True):
+    name: str
+    """Empty for the records that have no topic, venue or year."""
+    records: int
+    scores: list[float]
+    """The compared metric, for each row of the report."""
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -32,19 +69,10 @@ class Report(Struct, frozen=True, kw_only=True):
     rows: list[Row]
     protocol: str
     version: str
-
-    @classmethod
-    def of(cls, data: str, library: str | None, rows: Sequence[tuple[Recipe, Tally]], removed: int = 0) -> Self:
-        counts = rows[0][1]
-        if not counts.scored:
-            raise InputError(f"{data}: no record has keywords, so there is nothing to compare the phrases with")
-        return cls(
-            data=data,
-            library=library,
-            removed_from_library=removed,
-            scored=counts.scored,
-            without_gold=counts.without_gold,
-            rows=[Row(r.method, r.label, r.parameters, t.failed, t.trained_on, t.means) for r, t in rows],
-            protocol=PROTOCOL,
-            version=__version__,
-        )
+    settings: Protocol = field(default_factory=Protocol)
+    with_gold: dict[Gold, int] = {}
+    """The records that have a keyword of each set."""
+    keyword_classes: dict[str, float] = {}
+    """The mean number of each class, over the records that have keywords."""
+    breakdowns: dict[str, list[Slice]] = {}
+    """By topic, venue and year."""
