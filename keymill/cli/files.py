@@ -115,12 +115,11 @@ def score(
 ) -> None:
     """Measure how well methods find the keywords of records that have some."""
     from keymill.api.scoring import compare
-    from keymill.evaluation import CUTOFFS
+    from keymill.evaluation.protocol import Protocol
 
     recipes = options.recipes(
         methods,
         settings,
-        top=max(CUTOFFS),
         min_score=min_score,
         present_only=present_only,
         block=block,
@@ -131,7 +130,7 @@ def score(
     reading = {"encoding": encoding, "columns": columns, "topics": Topics(file=topics), "on_problem": summary.problem}
     data, context = sources(files, where, library, library_where, reading)
     refuse_overwriting(output, [*data.files, *(context.files if context else ()), block, vocabulary, topics])
-    report = compare(recipes, data, context, processes or cores())
+    report = compare(Protocol(), recipes, data, context, processes or cores())
     write_report(report, chosen_format, output)
     raise typer.Exit(3 if any(row.failed for row in report.rows) else summary.exit_status)
 

@@ -22,7 +22,7 @@ from keymill.records import Problem, Record, Result
 
 if TYPE_CHECKING:
     from keymill.api.bibliography import Outcome
-    from keymill.evaluation import Report
+    from keymill.evaluation.report import Report
     from keymill.workers.broker import Broker
 
 StrPath = str | PathLike[str]
@@ -260,7 +260,7 @@ class Client:
 
     def report(self, job: JobOrId) -> "Report":
         """An evaluation's scores."""
-        from keymill.evaluation import Report
+        from keymill.evaluation.report import Report
 
         job_id = self._finished(job, "evaluate")
         with self._database.transaction() as db:

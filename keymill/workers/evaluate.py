@@ -6,11 +6,14 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection
 
+from keymill.api.scoring import answer_of, trained_on
 from keymill.db import batches, jobs, outputs, records
 from keymill.db.batches import Batch
 from keymill.db.collections import Pick
 from keymill.db.database import Database
-from keymill.evaluation import Report, Tally
+from keymill.evaluation.comparing import Entrant, make_report
+from keymill.evaluation.protocol import Protocol
+from keymill.evaluation.tally import Tally
 from keymill.models.recipe import Recipe
 from keymill.workers import extract, ranking
 from keymill.workers.fit import Library
@@ -62,14 +65,12 @@ def work(database: Database, batch: Batch) -> Write:
     for recipe, _ in spec.extractions:
         ranking.check_plugins(recipe)
     in_order = [papers[record_id] for record_id in batch.record_ids]
-    tallies = [
-        Tally.of(recipe, in_order, map(results.__getitem__, batch.record_ids))
-        for (recipe, _), results in zip(spec.extractions, ranked, strict=True)
-    ]
+    answers = [[answer_of(results[record_id]) for record_id in batch.record_ids] for results in ranked]
+    tally = Tally.of(Protocol(), in_order, answers, [trained_on(recipe, in_order) for recipe, _ in spec.extractions])
     scored = sum(bool(paper.keywords) for paper in papers.values())
     failed = {record_id for results in ranked for record_id, r in results.items() if r.status == "failed"}
     counts = {"scored": scored, "without keywords": batch.size - scored, "failed": len(failed)}
-    return lambda db: Outcome(counts, tallies)
+    return lambda db: Outcome(counts, tally)
 
 
 def give_up(database: Database, batch: Batch) -> Write:
@@ -78,8 +79,8 @@ def give_up(database: Database, batch: Batch) -> Write:
 
 def conclude(db: Connection, job: jobs.Job) -> str | None:
     spec = msgspec.json.decode(jobs.spec(db, job.id), type=Spec)
-    by_batch = msgspec.convert(batches.outputs(db, job.id), list[list[Tally]])
-    totals = [sum(tallies, Tally()) for tallies in zip(*by_batch, strict=True)]
-    rows = [(recipe, total) for (recipe, _), total in zip(spec.extractions, totals, strict=True)]
-    outputs.add_report(db, job.id, Report.of(spec.data, spec.library, rows, spec.removed))
+    tally = Tally.total(msgspec.convert(batches.outputs(db, job.id), list[Tally]))
+    entrants = [Entrant.of(recipe) for recipe, _ in spec.extractions]
+    report = make_report(Protocol(), entrants, tally, data=spec.data, library=spec.library, removed=spec.removed)
+    outputs.add_report(db, job.id, report)
     return None
