@@ -148,8 +148,8 @@ def fingerprints(record: Record) -> list[int]:
 
 
 def wide_fingerprints(record: Record) -> list[int]:
-    """Its fingerprints and, if it has no title, those of each title and abstract that its text might begin with."""
-    if record.title:
+    """Its fingerprints and, if it lacks a title or an abstract, those of each one that its text might hold."""
+    if record.title and record.abstract:
         return fingerprints(record)
     words = list(filter(None, map(_letters, _body(record)[: 2 * _FRONT_MATTER].split())))
     letters, starts = b"".join(words), list(accumulate(map(len, words), initial=0))

@@ -1,8 +1,10 @@
-"""How sure a score is: the bootstrap over records. It is seeded, and the records' order does not matter."""
+"""A bootstrap interval and a paired permutation test. Both are seeded, and the records' order does not matter."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from keymill.text.arrays import Floats
+from keymill.text.arrays import Floats, Ints
 
 RESAMPLES = 2000
 _CELLS_AT_ONCE = 4_000_000
@@ -10,15 +12,22 @@ _CELLS_AT_ONCE = 4_000_000
 
 def interval(fractions: Floats) -> tuple[float, float]:
     """The 95% percentile interval of one method's score, from each record's numerator and denominator."""
-    low, high = np.percentile(_resampled(fractions), [2.5, 97.5])
+    sums = _drawn(fractions, lambda dice, count, n: dice.multinomial(count.sum(), count / count.sum(), n))
+    low, high = np.percentile(_pooled(sums), [2.5, 97.5])
     return float(low), float(high)
 
 
 def paired_p(fractions: Floats, rival: Floats) -> float:
-    """Two-sided: how often a difference as large arises by chance, when both methods get the same resamples."""
-    observed = _pooled(fractions.sum(axis=0, dtype=np.float64)) - _pooled(rival.sum(axis=0, dtype=np.float64))
-    one, other = _resampled(np.column_stack([fractions, rival])).T
-    return float((np.count_nonzero(np.abs(one - other - observed) >= abs(observed) - 1e-9) + 1) / (RESAMPLES + 1))
+    """Two-sided: how often the difference is as large when each record's two results are swapped at random.
+
+    Unlike a bootstrap test, this holds for a handful of records too.
+    """
+    sums, other_sums = fractions.sum(axis=0, dtype=np.float64), rival.sum(axis=0, dtype=np.float64)
+    moved = _drawn(
+        rival.astype(np.float64) - fractions, lambda dice, count, n: dice.binomial(count, 0.5, (n, len(count)))
+    )
+    swapped = np.abs(_pooled(sums + moved) - _pooled(other_sums - moved))
+    return (int((swapped >= abs(_pooled(sums) - _pooled(other_sums)) - 1e-9).sum()) + 1) / (RESAMPLES + 1)
 
 
 def holm(p_values: list[float]) -> list[float]:
@@ -29,15 +38,12 @@ def holm(p_values: list[float]) -> list[float]:
     return [min(p, 1.0) for p in corrected.tolist()]
 
 
-def _resampled(rows: Floats) -> Floats:
-    """Each resample's scores. Few rows differ, so drawing how often each is taken costs less than drawing records."""
+def _drawn(rows: Floats, draw: Callable[[np.random.Generator, Ints, int], Ints]) -> Floats:
+    """The sum of each draw. Few rows differ, so drawing how often each is taken costs less than drawing records."""
     distinct, count = np.unique(rows, axis=0, return_counts=True)
     dice, step = np.random.default_rng(0), max(_CELLS_AT_ONCE // len(count), 1)
-    sums = [
-        dice.multinomial(len(rows), count / len(rows), min(step, RESAMPLES - done)) @ distinct.astype(np.float64)
-        for done in range(0, RESAMPLES, step)
-    ]
-    return _pooled(np.concatenate(sums).reshape(RESAMPLES, -1, 2))
+    taken = (draw(dice, count, min(step, RESAMPLES - done)) for done in range(0, RESAMPLES, step))
+    return np.concatenate([times @ distinct.astype(np.float64) for times in taken])
 
 
 def _pooled(sums: Floats) -> Floats:

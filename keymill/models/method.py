@@ -33,7 +33,7 @@ class Ranking:
 
     def __init__(self, candidates: Candidates, score: Floats) -> None:
         self.candidates = candidates
-        self.score = score
+        self.score = np.asarray(score, np.float64)
         self.doc = candidates.doc
         self.unwritten = np.zeros(len(score), bool)
         """The rows that are not shown as the text has them, but as `respell` gives them."""
@@ -137,7 +137,7 @@ def describe_parameters(kind: type[Method]) -> Iterator[Parameter]:
     for name, schema in json.schema(kind)["$defs"][kind.__name__]["properties"].items():
         allowed = schema.get("anyOf", [schema])[0]
         if "minimum" in allowed and "maximum" in allowed:
-            values = f"{allowed['minimum']:g} to {allowed['maximum']:g}"
+            values = f"{allowed['minimum']:.10g} to {allowed['maximum']:.10g}"
         elif "enum" in allowed:
             values = ", ".join(map(str, allowed["enum"]))
         else:

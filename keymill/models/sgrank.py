@@ -9,7 +9,7 @@ from msgspec import Meta
 from keymill.models.clusters import sum_over_pairs
 from keymill.models.frequencies import Frequencies
 from keymill.models.graphs import dense_pagerank
-from keymill.models.method import Damping, MaxCandidates, MaxWords, Method, Ranking
+from keymill.models.method import Damping, MaxWords, Method, Ranking
 from keymill.records import Record
 from keymill.text.arrays import Floats, Ints, sum_by
 from keymill.text.batch import Batch
@@ -27,14 +27,15 @@ class SGRank(Method, frozen=True):
     window: Annotated[int, Meta(ge=2, le=10**4, description="Phrases fewer tokens apart than this are linked.")] = 1500
     damping: Damping = 0.85
     max_words: MaxWords = 6
-    max_candidates: MaxCandidates = 100
+    max_candidates: Annotated[int, Meta(ge=1, le=3000, description="The phrases with the best TF-IDF are kept.")] = 100
 
     def fit(self, library: Sequence[Record]) -> Frequencies:
         return Frequencies.of(library, 1, self.tagger)
 
     def rank(self, batch: Batch, learned: Frequencies) -> Ranking:
         candidates = Candidates.of(batch, stretches(batch, is_nominal(batch.tag), self.max_words))
-        candidates = candidates.only(candidates.count >= _least_count(batch)[candidates.doc])
+        if not len(batch.terms.vocabulary):
+            candidates = candidates.only(candidates.count >= _least_count(batch)[candidates.doc])
         candidates = candidates.best(candidates.count * learned.idf(batch, candidates), self.max_candidates)
 
         subsumed = sum_by(candidates.of_mention, candidates.mentions.inside(candidates.mentions), len(candidates))

@@ -10,6 +10,7 @@ from keymill.models.method import MaxWords, Method, Ranking
 from keymill.records import Record
 from keymill.text.batch import Batch
 from keymill.text.candidates import Candidates, content_phrases, noun_phrases
+from keymill.text.tags import Tag
 
 
 class TfIdf(Method, frozen=True):
@@ -29,4 +30,7 @@ class TfIdf(Method, frozen=True):
             candidates = Candidates.of(batch, content_phrases(batch, self.max_words))
         else:
             candidates = Candidates.of(batch, noun_phrases(batch, self.max_words, mixed=True))
-        return Ranking(candidates, candidates.count * learned.idf(batch, candidates))
+        # Only a vocabulary's terms can be too long to have been counted, or hold a stop word.
+        stop_words = candidates.sum_over_words((batch.tag <= Tag.NUMBER) & ~batch.links)
+        uncounted = (candidates.first.length > self.max_words) | (stop_words > 0)
+        return Ranking(candidates, candidates.count * learned.idf(batch, candidates, uncounted))

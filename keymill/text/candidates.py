@@ -168,7 +168,7 @@ def noun_phrases(
     Those of fewer than `min_words` are left out, unless their document has no longer one. If `mixed`,
     adjectives may stand between the nouns too, as in "time varying system". Only tokens `among` these count.
     """
-    nominal, noun = (is_nominal(batch.tag) & among) | batch.links, (is_noun(batch.tag) & among) | batch.links
+    nominal, noun = _linked(batch, is_nominal(batch.tag) & among), _linked(batch, is_noun(batch.tag) & among)
     continues = nominal & batch.joins & shifted(nominal, -1, False) & (mixed | noun | ~shifted(noun, -1, False))
     starts, nouns = np.flatnonzero(nominal & ~continues), np.flatnonzero(noun)
     run = np.cumsum(nominal & ~continues)[nouns] - 1
@@ -197,16 +197,22 @@ def ngrams(batch: Batch, max_words: int) -> Iterator[Mentions]:
 
 def stretches(batch: Batch, included: Flags, max_words: int) -> Mentions:
     """Every run of included words and every part of one, in the order of the text."""
+    included = _linked(batch, included)
     token = np.flatnonzero(included)
     ends = np.flatnonzero(included & ~shifted(included & batch.joins, 1, False))
     longest = np.minimum(ends[np.searchsorted(ends, token)] + 1 - token, max_words)
-    return Mentions.at(batch, np.repeat(token, longest), ranges(np.ones_like(longest), longest))
+    found = Mentions.at(batch, np.repeat(token, longest), ranges(np.ones_like(longest), longest))
+    return found[~batch.links[found.start] & ~batch.links[found.last]]
 
 
 def content_phrases(batch: Batch, max_words: int) -> Mentions:
     """The stretches that hold no stop word and no number."""
-    found = stretches(batch, (is_content(batch.tag) & (batch.tag != Tag.NUMBER)) | batch.links, max_words)
-    return found[~batch.links[found.start] & ~batch.links[found.last]]
+    return stretches(batch, is_content(batch.tag) & (batch.tag != Tag.NUMBER), max_words)
+
+
+def _linked(batch: Batch, included: Flags) -> Flags:
+    """With the links, such as "de", that stand between two included words."""
+    return included | (batch.links & shifted(included, -1, False) & shifted(included, 1, False))
 
 
 def known_terms(batch: Batch, terms: KeyTable, max_words: int = LONGEST_TERM) -> Mentions:

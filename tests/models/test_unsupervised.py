@@ -54,6 +54,20 @@ def test_tfidf_takes_its_frequencies_from_the_library():
     assert scores("shore crabs and tides and crabs", "tfidf", LIBRARY) == close(expected)
 
 
+def test_a_vocabularys_long_term_is_not_taken_for_a_rare_one():
+    library, vocabulary = ["The quality of service."] * 5, ["quality of service", "video"]
+    found = scores("The quality of service for video.", "tfidf", library, vocabulary=vocabulary)
+    assert found == close({"video": math.log2(7), "quality of service": math.log2(7 / 6)})
+
+
+@pytest.mark.parametrize("method", ["sgrank", "kpminer", "tfidf", "textrank keep=0.33"])
+def test_a_french_phrase_may_hold_de_but_not_end_in_it(method):
+    text = "Les réseaux de neurones et la qualité de service sont dans les réseaux de neurones que nous avons. " * 2
+    found = scores(text, method)
+    assert not any(phrase.endswith(" de") or phrase.startswith("de ") for phrase in found)
+    assert "réseaux de neurones" in found or method.startswith("textrank")
+
+
 def test_a_record_that_is_in_the_library_counts_once():
     record = Record(title="On shore crabs and tides", abstract="Crabs and rocks.")
     others = [Record(abstract=text) for text in LIBRARY]
