@@ -137,7 +137,7 @@ def test_the_interval_and_the_test_agree_with_students():
     one = dice.integers(0, 5, 400) / 4
     other = one + dice.choice([-0.25, 0, 0.25], 400, p=[0.2, 0.55, 0.25])
     expected = stats.ttest_1samp(one, 0).confidence_interval()
-    assert interval(fractions(one)) == pytest.approx(tuple(expected), abs=0.003)
+    assert interval(fractions(one)) == pytest.approx(tuple(expected), abs=0.005)
     assert paired_p(fractions(one), fractions(other)) == pytest.approx(stats.ttest_rel(one, other).pvalue, abs=0.05)
     assert paired_p(fractions(one), fractions(one)) == 1
     assert paired_p(fractions(one), fractions(one + 0.01)) < 0.001

@@ -55,7 +55,7 @@ def test_tfidf_takes_its_frequencies_from_the_library():
 
 
 def test_a_vocabularys_long_term_is_not_taken_for_a_rare_one():
-    library, vocabulary = ["The quality of service."] * 5, ["quality of service", "video"]
+    library, vocabulary = [f"The quality of service, {n}." for n in range(5)], ["quality of service", "video"]
     found = scores("The quality of service for video.", "tfidf", library, vocabulary=vocabulary)
     assert found == close({"video": math.log2(7), "quality of service": math.log2(7 / 6)})
 
