@@ -15,55 +15,42 @@ import msgspec
 
 from keymill import formats
 from keymill.errors import InputError, UsageError
-from keymill.formats.tables import write_csv
+from keymill.formats.tables import count as count
+from keymill.formats.tables import printable as printable
+from keymill.formats.tables import text_table, write_csv
 from keymill.records import Record, Result
 from keymill.storage import replacing
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from keymill.evaluation import Report
+    from keymill.evaluation.report import Report
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv", ".txt": "table"}
 _SUFFIXES |= {f".{name}": name for name in ("graphml", "png", "svg", "pdf")}
+_SUFFIXES |= {".tex": "latex", ".html": "html", ".htm": "html"}
 _BIBLIOGRAPHIES = {".bib": "bibtex", ".bibtex": "bibtex", ".ris": "ris"}
 _EARLIER_OUTPUT = re.compile(
     rb"(\xef\xbb\xbf)?id,title,status,keyphrases,message\r?\n"
     rb'|\{"id":".*","status":"[a-z-]+","keyphrases":\[|keymill model\n|\{\n  "papers": \d+,\n  "covered"'
+    rb'|method,P@\d|\{\n  "data": ".*",\n  "library": |% keymill report'
+    rb'|<!doctype html>\n(.*\n){3}<meta name="generator" content="keymill report">'
 )
 _EARLIER_PDF = b"/Creator (keymill topics)"
-
-
-def printable(text: str) -> str:
-    """The text without the codes that would steer a terminal."""
-    return _CONTROL.sub("\ufffd", text)
 
 
 def say(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def table(
     columns: Sequence[str], rows: Iterable[Sequence[object]], *, right: Sequence[str] = (), file: TextIO | None = None
 ) -> None:
     """Print a table to standard output. The columns named in `right` are aligned to the right."""
-    from rich import box
     from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
 
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name in columns:
-        grid.add_column(name, justify="right" if name in right else "left", overflow="fold")
-    for row in rows:
-        grid.add_row(*(Text(printable(str(cell))) for cell in row))
     stream = file or sys.stdout
-    Console(file=stream, width=None if stream.isatty() else 200).print(grid)
+    Console(file=stream, width=None if stream.isatty() else 200).print(text_table(columns, rows, right))
 
 
 def progress() -> "Progress":
@@ -187,42 +174,9 @@ def _listing(result: Result) -> str:
     return printable("\n".join(lines)) + "\n\n"
 
 
-def write_report(report: "Report", format: str | None, output: Path | None) -> None:
-    format = choose_format(format, output, ("table", "json", "csv"))
-    columns = ["method", *(f"{name}@{s.k}" for s in report.rows[0].scores for name in ("P", "R", "F1"))]
-    rows = [
-        [row.label, *(f"{value:.4f}" for s in row.scores for value in (s.precision, s.recall, s.f1))]
-        for row in report.rows
-    ]
-    with destination(output) as stream, _as_text(stream) as text:
-        if format == "json":
-            print(msgspec.json.format(msgspec.json.encode(report)).decode(), file=text)
-        elif format == "csv":
-            write_csv(text, columns, rows)
-        else:
-            shown = [
-                (row[0] if k == 0 else "", s.k, *row[1 + 3 * k : 4 + 3 * k])
-                for row in rows
-                for k, s in enumerate(report.rows[0].scores)
-            ]
-            table(
-                ("method", "k", "precision", "recall", "F1"), shown, right=("k", "precision", "recall", "F1"), file=text
-            )
-            print("", *map(printable, _notes(report)), sep="\n", file=text)
+def write_report(report: "Report", format: str | None, output: Path | None, by: Sequence[str] = ()) -> None:
+    from keymill.evaluation import views
 
-
-def _notes(report: "Report") -> Iterator[str]:
-    unscored = f"; {report.without_gold:,} more without keywords" if report.without_gold else ""
-    yield f"Data: {report.data} ({count(report.scored, 'record')} scored{unscored})."
-    if report.library is None:
-        yield "Library: the data itself, leave-one-out."
-    elif report.library == "none":
-        yield "Library: none."
-    else:
-        yield f"Library: {report.library} ({count(report.removed_from_library, 'evaluated record')} taken out)."
-    for row in report.rows:
-        if row.failed:
-            yield f"{row.label} failed on {count(row.failed, 'record')}, counted as zero."
-        if row.trained_on:
-            yield f"{row.label} was trained on {row.trained_on:,} of these records, so its scores are too high."
-    yield f"{report.protocol} keymill {report.version}."
+    text = views.render(report, choose_format(format, output, views.FORMATS), by)
+    with destination(output) as stream:
+        stream.write(text.encode(errors="replace"))
