@@ -158,6 +158,12 @@ def wide_fingerprints(record: Record) -> list[int]:
     return [*fingerprints(record), *map(_digest, (*titles, *(part for part in openings if len(part) == _OPENING)))]
 
 
+def without(library: Iterable[Record], evaluated: Iterable[Record]) -> list[Record]:
+    """The library's records that are nothing like an evaluated one."""
+    known = {digest for record in evaluated for digest in wide_fingerprints(record)}
+    return [record for record in library if known.isdisjoint(fingerprints(record))]
+
+
 def _fullness(record: Record) -> tuple[int, int, bool, str, str, tuple[str, ...], int, str]:
     """The last five parts only break ties."""
     return (
