@@ -1,19 +1,26 @@
 """How well methods find the keywords that people chose."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
+from xxhash import xxh3_128_hexdigest
 
 from keymill import papers
 from keymill.api.extractor import Extractor, library_source
-from keymill.api.sources import Source, Sources
+from keymill.api.predictions import Paths, Predictions, read_predictions
+from keymill.api.sources import OnProblem, Source, Sources, warn
+from keymill.errors import UsageError
 from keymill.evaluation.comparing import Entrant, make_report
 from keymill.evaluation.protocol import Protocol
 from keymill.evaluation.report import Report
 from keymill.evaluation.tally import Answer, Tally
 from keymill.models.recipe import MOST_PHRASES, Recipe
 from keymill.records import Record, Result
+
+Track = Callable[[Iterable[Any], int, str], Iterable[Any]]
+"""Passes items on, and may show how far they have come. It is told their number and what they are."""
 
 _RECORDS_AT_ONCE = 2000
 
@@ -24,6 +31,7 @@ def score(
     *,
     library: Sources | None = None,
     parameters: Mapping[str, object] = {},
+    predictions: Paths = (),
     where: str | None = None,
     library_where: str | None = None,
     processes: int = 1,
@@ -37,50 +45,130 @@ def score(
 ) -> Report:
     """Compare methods on records that have keywords. Without a library, the data is its own, leave-one-out."""
     protocol = Protocol.make(k, top, match, gold, average, metric)
-    recipes = Recipe.make_each([methods] if isinstance(methods, str) else methods, parameters, **options)
+    predicted = read_predictions(predictions)
+    recipes = make_recipes(methods, parameters, options, predicted=bool(predicted), explicit=library is not None)
     source = None if library is None else library_source(library, where=library_where)
-    return compare(protocol, recipes, Source(data, where=where), source, processes)
+    return compare(protocol, recipes, Source(data, where=where), source, processes, predicted)
+
+
+def make_recipes(
+    methods: str | Recipe | Iterable[str | Recipe],
+    parameters: Mapping[str, object],
+    options: Mapping[str, Any],
+    *,
+    predicted: bool,
+    explicit: bool,
+) -> list[Recipe]:
+    """The methods to run. If none is named, that is the default one, unless there are predictions to score."""
+    chosen = [methods] if isinstance(methods, str | Recipe) else list(methods)
+    if predicted and not chosen:
+        if explicit or parameters or any(options.values()):
+            raise UsageError(
+                "predictions are scored as they are, so a library and a method's options would do nothing; "
+                "leave them out, or add a --method"
+            )
+        return []
+    recipes = [method for method in chosen if isinstance(method, Recipe)]
+    if (names := [method for method in chosen if isinstance(method, str)]) or not recipes:
+        recipes += Recipe.make_each(names, parameters, **options)
+    for recipe in recipes:
+        recipe.check_library(explicit)
+    return recipes
 
 
 def compare(
-    protocol: Protocol, recipes: Sequence[Recipe], data: Source, library: Source | None, processes: int
+    protocol: Protocol,
+    recipes: Sequence[Recipe],
+    data: Source,
+    library: Source | None,
+    processes: int,
+    predictions: Sequence[Predictions] = (),
+    on_stray: OnProblem = warn,
+    track: Track = lambda items, *_: items,
 ) -> Report:
-    for recipe in recipes:
-        recipe.check_library(explicit=library is not None)
     records = list(data.records())
-    evaluated = papers.distinct(records)
-    context, removed = (records, 0) if library is None else _without(records, library.records())
-    depth = min(max(protocol.top, *(len(record.keywords) for record in evaluated), 1), MOST_PHRASES)
-    answers = [
-        list(
-            map(
-                answer_of,
-                Extractor.of(replace(recipe, top=depth), Source(context)).stream(evaluated, processes=processes),
-            )
-        )
-        for recipe in recipes
-    ]
-    parts = []
-    for start in range(0, len(evaluated) or 1, _RECORDS_AT_ONCE):
-        some = slice(start, start + _RECORDS_AT_ONCE)
-        seen = [trained_on(recipe, evaluated[some]) for recipe in recipes]
-        parts.append(Tally.of(protocol, evaluated[some], [given[some] for given in answers], seen))
+    groups = papers.group(records)
+    evaluated = [papers.merge([records[position] for position in members]) for members in groups]
+    entries = [(records[position].id, paper) for paper, members in enumerate(groups) for position in members]
+
+    def unfiltered() -> Iterator[str]:
+        return (record.id for record in (data.refiltered("").records(lambda _: None) if data.where else records))
+
+    predicted = [file.by_paper(entries, unfiltered, on_stray) for file in predictions]
+    kept, removed = (records, 0) if library is None else _without([*records, *evaluated], library.records())
+    context = _Library(kept, library or data)
+    deepest = max((depth(protocol, record) for record in evaluated), default=protocol.top)
+    answers: list[list[Answer]] = []
+    for recipe in recipes:
+        results = Extractor.of(replace(recipe, top=deepest), context).stream(evaluated, processes=processes)
+        ranked = zip(track(results, len(evaluated), recipe.label), evaluated, strict=True)
+        answers.append([answer_of(protocol, record, result) for result, record in ranked])
+    answers += [list(map(given.get, range(len(evaluated)))) for given in predicted]
+
+    starts = range(0, len(evaluated) or 1, _RECORDS_AT_ONCE)
+    slices = (slice(start, start + _RECORDS_AT_ONCE) for start in track(starts, len(starts), "scoring batches"))
+    parts = [tally(protocol, recipes, evaluated[some], [given[some] for given in answers]) for some in slices]
     name = None if library is None else str(library) if library.files or library.held else "none"
-    entrants = list(map(Entrant.of, recipes))
-    return make_report(protocol, entrants, Tally.total(parts), data=str(data), library=name, removed=removed)
+    names = [file.name for file in predictions]
+    return report(protocol, recipes, names, parts, data=str(data), library=name, removed=removed)
 
 
-def answer_of(result: Result) -> Answer:
-    return None if result.status == "failed" else [keyphrase.phrase for keyphrase in result.keyphrases]
+def depth(protocol: Protocol, record: Record) -> int:
+    """How many phrases a record needs: the metrics at O want one for each keyword."""
+    return min(max(protocol.top, len(record.keywords)), MOST_PHRASES)
 
 
-def trained_on(recipe: Recipe, records: Iterable[Record]) -> int:
-    return recipe.build().trained_on([record for record in records if record.keywords])
+def answer_of(protocol: Protocol, record: Record, result: Result) -> Answer:
+    """Cut to its depth, so that a longer result scores the same."""
+    wanted = result.keyphrases[: depth(protocol, record)]
+    return None if result.status == "failed" else [keyphrase.phrase for keyphrase in wanted]
+
+
+def tally(
+    protocol: Protocol, recipes: Sequence[Recipe], records: Sequence[Record], answers: Sequence[Sequence[Answer]]
+) -> Tally:
+    """The recipes' answers come first, and then those of predictions."""
+    with_keywords = [record for record in records if record.keywords]
+    seen = [recipe.build().trained_on(with_keywords) for recipe in recipes]
+    return Tally.of(protocol, records, answers, seen + [0] * (len(answers) - len(seen)))
+
+
+def report(
+    protocol: Protocol,
+    recipes: Sequence[Recipe],
+    predictions: Sequence[str],
+    parts: Sequence[Tally],
+    *,
+    data: str,
+    library: str | None,
+    removed: int,
+) -> Report:
+    entrants = [*map(Entrant.of, recipes), *map(Entrant, predictions)]
+    library = library if recipes else "none"
+    return make_report(protocol, entrants, Tally.total(parts), data=data, library=library, removed=removed)
+
+
+def leak_fingerprints(evaluated: Iterable[Record]) -> set[int]:
+    """A library's record that has one of these is taken out."""
+    return {digest for record in evaluated for digest in papers.wide_fingerprints(record)}
 
 
 def _without(evaluated: Iterable[Record], library: Iterable[Record]) -> tuple[list[Record], int]:
     """The library without any copy of an evaluated record, and the number of papers that were taken out."""
-    known = {digest for record in evaluated for digest in papers.wide_fingerprints(record)}
-    others = papers.distinct(library)
+    known, others = leak_fingerprints(evaluated), papers.distinct(library)
     kept = [record for record in others if known.isdisjoint(papers.fingerprints(record))]
     return kept, len(others) - len(kept)
+
+
+class _Library(Source):
+    """Records that were read already. If they came from files, their fit is cached."""
+
+    def __init__(self, records: Iterable[Record], origin: Source) -> None:
+        super().__init__(records)
+        self.files = origin.files
+
+    def records(self, on_problem: OnProblem | None = None) -> Iterator[Record]:
+        return iter(self.held)
+
+    def digest(self) -> str:
+        return xxh3_128_hexdigest(msgspec.json.encode(self.held))

@@ -2,23 +2,24 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 from msgspec.structs import replace
 from typer import Argument, Option
 
 from keymill.cli import options, writing
-from keymill.cli.output import choose_format, progress, refuse_overwriting, write_report, write_results
+from keymill.cli.output import choose_format, printable, progress, refuse_overwriting, say, write_report, write_results
 from keymill.cli.summary import Summary, wrote
 from keymill.formats import Topics
-from keymill.records import Record, Result
+from keymill.records import Problem, Record, Result
 
 if TYPE_CHECKING:
     from keymill.api.sources import Source
 
 app = typer.Typer()
 
+T = TypeVar("T")
 Files = Annotated[list[str], Argument(metavar="FILE...", help="Files, folders, or - for standard input.")]
 Library = Annotated[
     list[str] | None,
@@ -99,6 +100,14 @@ def score(
     files: Files,
     methods: options.Methods = None,
     settings: options.Settings = None,
+    predictions: options.Predictions = None,
+    k: options.Ks = None,
+    top: options.ScoredTop = None,
+    match: options.Match = "stemmed",
+    gold: options.Gold = "all",
+    average: options.Average = "macro",
+    metric: options.Metric = None,
+    by: options.By = None,
     min_score: options.MinScore = 0.0,
     present_only: options.PresentOnly = False,
     block: options.Block = None,
@@ -114,24 +123,27 @@ def score(
     columns: options.Columns = None,
 ) -> None:
     """Measure how well methods find the keywords of records that have some."""
-    from keymill.api.scoring import compare
+    from keymill.api.predictions import read_predictions
+    from keymill.api.scoring import compare, make_recipes
     from keymill.evaluation.protocol import Protocol
 
-    recipes = options.recipes(
-        methods,
-        settings,
-        min_score=min_score,
-        present_only=present_only,
-        block=block,
-        vocabulary=vocabulary,
+    protocol, dimensions = Protocol.make(options.ks(k), top, match, gold, average, metric), options.dimensions(by)
+    recipes = make_recipes(
+        methods or (),
+        options.parameters(settings),
+        {"min_score": min_score, "present_only": present_only, "block": block, "vocabulary": vocabulary},
+        predicted=bool(predictions),
+        explicit=bool(library or library_where),
     )
     chosen_format = choose_format(format, output, list(options.ReportFormat))
     summary = Summary()
     reading = {"encoding": encoding, "columns": columns, "topics": Topics(file=topics), "on_problem": summary.problem}
     data, context = sources(files, where, library, library_where, reading)
-    refuse_overwriting(output, [*data.files, *(context.files if context else ()), block, vocabulary, topics])
-    report = compare(Protocol(), recipes, data, context, processes or cores())
-    write_report(report, chosen_format, output)
+    inputs = [*data.files, *(context.files if context else ()), *(predictions or ()), block, vocabulary, topics]
+    refuse_overwriting(output, inputs)
+    predicted = read_predictions(predictions or ())
+    report = compare(protocol, recipes, data, context, processes or cores(), predicted, tell, _with_progress)
+    write_report(report, chosen_format, output, dimensions)
     raise typer.Exit(3 if any(row.failed for row in report.rows) else summary.exit_status)
 
 
@@ -149,9 +161,13 @@ def sources(
     return data, context
 
 
-def _with_progress(results: Iterable[Result], total: int | None = None) -> Iterator[Result]:
+def tell(problem: Problem) -> None:
+    say(str(problem))
+
+
+def _with_progress(items: Iterable[T], total: int | None = None, description: str = "ranking") -> Iterator[T]:
     with progress() as bars:
-        yield from bars.track(results, total, description="ranking")
+        yield from bars.track(items, total, description=printable(description))
 
 
 def cores() -> int:

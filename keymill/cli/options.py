@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from keymill.errors import UsageError
+from keymill.errors import UsageError, unknown
 from keymill.models.labels import parse_settings
 from keymill.models.recipe import Recipe
 from keymill.models.registry import DEFAULT_METHOD
@@ -26,6 +26,8 @@ class ReportFormat(StrEnum):
     table = "table"
     json = "json"
     csv = "csv"
+    latex = "latex"
+    html = "html"
 
 
 _METHOD_HELP = f'One of `keymill methods`, with any settings: "bibrank window=5". [default: {DEFAULT_METHOD}]'
@@ -66,6 +68,24 @@ Block = Annotated[Path | None, Option(metavar="FILE", help="Phrases never to giv
 Vocabulary = Annotated[Path | None, Option(metavar="FILE", help="Give only these terms, in the file's spelling.")]
 ModelFile = Annotated[Path | None, Option("--model", metavar="FILE", help="A method that `keymill fit` saved.")]
 
+Ks = Annotated[
+    list[str] | None, Option("--k", metavar="K,...", help="Score the first K phrases. Repeatable. [default: 5,10,15]")
+]
+ScoredTop = Annotated[
+    int | None, Option("--top", "-n", metavar="N", help="Phrases in a method's answer. [default: the largest K]")
+]
+Match = Annotated[str, Option(metavar="stemmed|exact", help="When a phrase equals a keyword.")]
+Gold = Annotated[str, Option(metavar="all|present|absent", help="Which keywords count, by whether the text has them.")]
+Average = Annotated[str, Option(metavar="macro|micro", help="The mean over records, or their pooled counts.")]
+Metric = Annotated[
+    str | None, Option(metavar="NAME", help="What to compare by, such as F1@O, MAP or nDCG. [default: F1@10]")
+]
+By = Annotated[list[str] | None, Option(metavar="topic,venue,year", help="Break the compared metric down.")]
+Predictions = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="Score another tool's phrases, in JSON or CSV. Repeatable.")
+]
+_DIMENSIONS = ("topic", "venue", "year")
+
 
 def saved_model(path: Path | None, *rivals: object) -> Model | None:
     """`rivals` are the values of the options that a model has settled already."""
@@ -83,6 +103,20 @@ def recipe(method: str | None, settings: Sequence[str] | None, model: Model | No
     return model.recipe(**options) if model else Recipe.make(method, parameters(settings), **options)
 
 
-def recipes(methods: Sequence[str] | None, settings: Sequence[str] | None, **options: Any) -> list[Recipe]:
-    """One recipe for each method. A setting goes to every method that has that parameter."""
-    return Recipe.make_each(methods or (), parameters(settings), **options)
+def ks(given: Sequence[str] | None) -> list[int]:
+    try:
+        return list(map(int, _listed(given)))
+    except ValueError:
+        raise UsageError(f"--k takes whole numbers, not {','.join(given or ()):.80}; write --k 5,10") from None
+
+
+def dimensions(by: Sequence[str] | None) -> list[str]:
+    names = list(dict.fromkeys(map(str.lower, _listed(by))))
+    if strangers := [name for name in names if name not in _DIMENSIONS]:
+        raise unknown("breakdown", strangers[0], _DIMENSIONS)
+    return names
+
+
+def _listed(values: Sequence[str] | None) -> list[str]:
+    """The values of a repeatable option that also takes commas."""
+    return [part.strip() for value in values or () for part in value.split(",")]

@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from keymill.cli import options, watching, writing
+from keymill.cli.files import tell
 from keymill.cli.output import choose_format, refuse_overwriting, say, table, write_report, write_results
 from keymill.cli.summary import Summary, wrote
 from keymill.errors import UsageError
@@ -94,6 +95,14 @@ def evaluate(
     selection: Selection,
     methods: options.Methods = None,
     settings: options.Settings = None,
+    predictions: options.Predictions = None,
+    k: options.Ks = None,
+    top: options.ScoredTop = None,
+    match: options.Match = "stemmed",
+    gold: options.Gold = "all",
+    average: options.Average = "macro",
+    metric: options.Metric = None,
+    by: options.By = None,
     min_score: options.MinScore = 0.0,
     present_only: options.PresentOnly = False,
     block: options.Block = None,
@@ -104,15 +113,25 @@ def evaluate(
     detach: options.Detach = False,
 ) -> None:
     """Score methods on stored records, against their authors' keywords."""
-    if detach and (format or output):
-        raise UsageError("--detach writes no report; give --format and --output to `keymill results` later")
+    if detach and (format or output or by):
+        raise UsageError("--detach writes no report; give --format, --output and --by to `keymill results` later")
     choose_format(format, output, list(options.ReportFormat))
+    refuse_overwriting(output, [*(predictions or ()), block, vocabulary])
+    dimensions = options.dimensions(by)
     client = _client()
     job = client.evaluate(
         _joined(selection),
         methods or (),
         options.parameters(settings),
         library=library,
+        predictions=predictions or (),
+        k=options.ks(k),
+        top=top,
+        match=match,
+        gold=gold,
+        average=average,
+        metric=metric,
+        on_stray=tell,
         min_score=min_score,
         present_only=present_only,
         block=block,
@@ -123,7 +142,7 @@ def evaluate(
         raise typer.Exit(watching.detach(client, job))
     job = watching.follow(client, job)
     if job.state == "done":
-        write_report(client.report(job), format, output)
+        write_report(client.report(job), format, output, dimensions)
     raise typer.Exit(job.exit_status)
 
 
@@ -147,12 +166,15 @@ def results(
     also: writing.Also = None,
     redo: writing.Redo = False,
     dry_run: writing.DryRun = False,
+    by: options.By = None,
 ) -> None:
     """Print the keyphrases of an extraction or the scores of an evaluation, or save a fit's model."""
     client = _client()
     job = client.job(job_id)
     if job.kind != "extract":
         writing.refuse_options(also, redo, dry_run)
+    if by and job.kind != "evaluate":
+        raise UsageError(f"--by breaks scores down, and the {job.kind} job {job.id} has none; leave it out")
     if job.kind == "fit":
         if not output:
             raise UsageError(f"job {job.id} made a model; name a file for it with --output")
@@ -163,7 +185,7 @@ def results(
     if format and (format := format.lower()) not in choices:
         raise UsageError(f"job {job.id} cannot be written as {format}; choose from {', '.join(choices)}")
     if job.kind == "evaluate":
-        write_report(client.report(job), format, output)
+        write_report(client.report(job), format, output, options.dimensions(by))
         watching.name_problems(client, job)
         raise typer.Exit(job.exit_status)
     summary = Summary()

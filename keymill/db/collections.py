@@ -10,6 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 from keymill.db.bulk import among
 from keymill.db.tables import collections, entries, papers, records, sources
 from keymill.errors import UsageError, unknown
+from keymill.papers import Identity
 from keymill.records import Selection
 
 
@@ -109,4 +110,13 @@ def _conditions(db: Connection, selection: Selection) -> list[ColumnElement[bool
         conditions.append(accepted(selection.has_venue, entries.c.venue, entries.c.series))
     if selection.topics:
         conditions.append(accepted(selection.has_topic, entries.c.topic))
-    return conditions
+    return conditions + list(map(_has_part, selection.parts))
+
+
+def _has_part(part: str) -> ColumnElement[bool]:
+    """As on files, the entry itself must have it, whatever its duplicates have."""
+    if part == "title":
+        title: ColumnElement[int] = entries.c.identity[1 + Identity.__struct_fields__.index("title")]
+        return title != 0
+    own = records.alias()
+    return select(own.c.id).where(own.c.id == entries.c.record_id, own.c[f"has_{part}"]).exists()

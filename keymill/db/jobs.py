@@ -142,6 +142,13 @@ def spec(db: Connection, job_id: int) -> str:
     return db.execute(select(cast(jobs.c.spec, Text)).where(jobs.c.id == job_id)).scalar_one()
 
 
+def specs(db: Connection, kind: Kind, total: int) -> Sequence[str]:
+    """The distinct specs of the jobs of one kind and size."""
+    return db.scalars(
+        select(cast(jobs.c.spec, Text)).where(jobs.c.kind == kind, jobs.c.total == total).distinct()
+    ).all()
+
+
 def add_progress(db: Connection, job_id: int, size: int, counts: dict[str, int]) -> None:
     total = db.execute(select(jobs.c.counts).where(jobs.c.id == job_id)).scalar_one()
     for name, count in counts.items():

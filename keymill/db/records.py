@@ -1,11 +1,12 @@
 """Versions of records. They are written once and never changed."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Self
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, Text, cast, func, select
+from sqlalchemy import Connection, Text, cast, select
 from xxhash import xxh3_64_intdigest
 
 from keymill import papers
@@ -45,8 +46,15 @@ def add(db: Connection, versions: Mapping[int, Version]) -> None:
 
 
 def read(db: Connection, ids: Iterable[int]) -> dict[int, Record]:
-    query = select(records.c.id, cast(records.c.content, Text)).where(among(records.c.id, ids))
-    return {record_id: _decode(content) for record_id, content in db.execute(query)}
+    return dict(each(db, ids))
+
+
+def each(db: Connection, ids: Iterable[int]) -> Iterator[tuple[int, Record]]:
+    """The records with their ids, in any order, without holding them all."""
+    wanted = iter(sorted(ids))
+    while some := list(islice(wanted, _ROWS_PER_READ)):
+        query = select(records.c.id, cast(records.c.content, Text)).where(among(records.c.id, some))
+        yield from ((record_id, _decode(content)) for record_id, content in db.execute(query).all())
 
 
 def stream(database: Database, ids: Sequence[int]) -> Iterator[Record]:
@@ -56,10 +64,6 @@ def stream(database: Database, ids: Sequence[int]) -> Iterator[Record]:
         with database.transaction() as db:
             found = read(db, some)
         yield from map(found.__getitem__, some)
-
-
-def fingerprints(db: Connection, ids: Iterable[int]) -> set[int]:
-    return set(db.scalars(select(func.unnest(records.c.fingerprints)).where(among(records.c.id, ids))))
 
 
 def with_fingerprint(db: Connection, ids: Iterable[int], wanted: set[int]) -> set[int]:

@@ -132,28 +132,42 @@ class Client:
         parameters: Mapping[str, object] = {},
         *,
         library: Selections | None = None,
+        predictions: StrPath | Iterable[StrPath] = (),
+        k: int | Iterable[int] | None = None,
+        top: int | None = None,
+        match: str = "stemmed",
+        gold: str = "all",
+        average: str = "macro",
+        metric: str | None = None,
+        on_stray: Callable[[Problem], None] | None = None,
         **options: Any,
     ) -> Job:
-        """Score methods against the authors' keywords. A parameter goes to each named method that has it."""
+        """Score methods and predictions as `keymill.score` does.
+
+        `on_stray` hears of predictions for unknown ids; by default they are a warning.
+        """
+        from keymill.api.predictions import read_predictions
+        from keymill.api.scoring import make_recipes
+        from keymill.api.sources import warn
+        from keymill.evaluation.protocol import Protocol
         from keymill.workers import evaluate, fit
 
-        chosen = [methods] if isinstance(methods, str | Recipe) else list(methods)
-        recipes = [method for method in chosen if isinstance(method, Recipe)]
-        if (names := [method for method in chosen if isinstance(method, str)]) or not recipes:
-            recipes += Recipe.make_each(names, parameters, **{"top": evaluate.TOP, **options})
-        for recipe in recipes:
-            recipe.check_library(library is not None)
+        protocol = Protocol.make(k, top, match, gold, average, metric)
+        files, explicit = read_predictions(predictions), library is not None
+        recipes = make_recipes(methods, parameters, options, predicted=bool(files), explicit=explicit)
         self._broker.ping()
         with self._database.transaction() as db:
             picks = collections.pick(db, selection)
             if not any(pick.has_keywords for pick in picks):
                 raise InputError(f'no record of "{selection}" has keywords to score against; select others')
+            predicted = evaluate.match(db, selection, picks, files, on_stray or warn)
             name, kept, removed = selection, picks, 0
             if library is not None:
                 name, everything = _library(db, library)
                 kept, removed = evaluate.without_evaluated(db, everything, picks)
+            learned_from = fit.Library.of(name, kept)
             job_id = evaluate.submit(
-                db, selection, picks, recipes, fit.Library.of(name, kept), explicit=library is not None, removed=removed
+                db, selection, picks, protocol, recipes, predicted, learned_from, explicit=explicit, removed=removed
             )
         return self._announce(job_id)
 
@@ -263,6 +277,8 @@ class Client:
         from keymill.evaluation.report import Report
 
         job_id = self._finished(job, "evaluate")
+        if (found := self.job(job_id)).state == State.FAILED:
+            raise KeymillError(f"job {job_id} has no scores, as it failed: {found.message}")
         with self._database.transaction() as db:
             return outputs.report(db, job_id, Report)
 
@@ -284,6 +300,14 @@ class Client:
                 elif member.kind == "extract" and member.counts.get("failed"):
                     found += outputs.failed_entries(db, member.id)
         return list(dict.fromkeys(found))
+
+    def records(self, selection: str) -> Iterator[Record]:
+        """The selected entries as their files had them, duplicates too."""
+        from keymill.db.records import stream
+
+        with self._database.transaction() as db:
+            picks = collections.pick(db, selection)
+        return stream(self._database, [pick.own_record_id for pick in picks])
 
     def collections(self) -> list[Collection]:
         with self._database.transaction() as db:

@@ -1,27 +1,29 @@
 """Evaluation: stored results against the authors' keywords. Batches are tallied apart, and then added up."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from keymill.api.scoring import answer_of, trained_on
-from keymill.db import batches, jobs, outputs, records
+from keymill.api import scoring
+from keymill.api.predictions import Phrases, Predictions
+from keymill.api.sources import OnProblem
+from keymill.db import batches, collections, jobs, outputs, records
 from keymill.db.batches import Batch
 from keymill.db.collections import Pick
 from keymill.db.database import Database
-from keymill.evaluation.comparing import Entrant, make_report
+from keymill.errors import InputError
 from keymill.evaluation.protocol import Protocol
-from keymill.evaluation.tally import Tally
+from keymill.evaluation.tally import Answer, Tally
 from keymill.models.recipe import Recipe
+from keymill.records import Selection
 from keymill.workers import extract, ranking
 from keymill.workers.fit import Library
 from keymill.workers.kinds import JobError, Outcome, Write
 
 DIVISIBLE = False
-TOP = 15
-"""The largest k that is scored."""
 
 
 class Spec(Struct, frozen=True):
@@ -30,46 +32,92 @@ class Spec(Struct, frozen=True):
     removed: int
     """Evaluated papers that were taken out of the library."""
     extractions: list[tuple[Recipe, int]]
+    protocol: Protocol = field(default_factory=Protocol)
+    deeper: dict[int, int] = {}
+    """For an extraction, the one that ranks more phrases for the papers that have more keywords than `top`."""
+    predictions: list[str] = []
+    """The files' names. A batch's spec has, for each, the phrases of its own papers."""
 
 
 def without_evaluated(db: Connection, library: Sequence[Pick], evaluated: Sequence[Pick]) -> tuple[list[Pick], int]:
     """The library without anything like an evaluated paper, and the number of papers that it lost."""
-    fingerprints = records.fingerprints(db, {pick.record_id for pick in evaluated})
+    if not library:
+        return [], 0
+    versions = {record_id for pick in evaluated for record_id in (pick.record_id, pick.own_record_id)}
+    fingerprints = scoring.leak_fingerprints(record for _, record in records.each(db, versions))
     leaks = records.with_fingerprint(db, {pick.record_id for pick in library}, fingerprints)
     return [pick for pick in library if pick.record_id not in leaks], len(leaks)
+
+
+def match(
+    db: Connection, selection: str, picks: Sequence[Pick], files: Sequence[Predictions], on_stray: OnProblem
+) -> dict[str, dict[int, Phrases]]:
+    """Each file's phrases, by record id."""
+
+    def unfiltered() -> list[str]:
+        return [pick.key for pick in collections.pick(db, " ".join(Selection.parse(selection).collections))]
+
+    entries = [(pick.key, pick.record_id) for pick in picks]
+    return {file.name: file.by_paper(entries, unfiltered, on_stray) for file in files}
 
 
 def submit(
     db: Connection,
     selection: str,
     picks: Sequence[Pick],
+    protocol: Protocol,
     recipes: Sequence[Recipe],
+    predicted: Mapping[str, Mapping[int, Phrases]],
     library: Library,
     *,
     explicit: bool,
     removed: int,
 ) -> int:
     pinned = [(recipe, extract.pin_encoder(recipe)) for recipe in recipes]
-    needed = [extract.submit(db, selection, picks, *method, library, requested=False) for method in pinned]
-    spec = Spec(selection, library.name if explicit else None, removed, list(zip(recipes, needed, strict=True)))
-    title = f"{', '.join(recipe.label for recipe in recipes)} on {selection}"
+    ranked = {pick.record_id for pick in picks if pick.has_keywords and recipes}
+    depths = {record_id: scoring.depth(protocol, record) for record_id, record in records.each(db, ranked)}
+    rich = [pick for pick in picks if depths.get(pick.record_id, 0) > protocol.top]
+    slices = [
+        replace(part, spec=[list(map(given.get, part.record_ids)) for given in predicted.values()])
+        for part in ranking.slices(picks)
+    ]
+    extractions, deeper = [], {}
+    for recipe, encoder in pinned:
+        job_id = extract.submit(
+            db, selection, picks, replace(recipe, top=protocol.top), encoder, library, requested=False
+        )
+        extractions.append((recipe, job_id))
+        if rich:
+            deep = replace(recipe, top=max(depths.values()))
+            name = f"the papers of {selection} with over {protocol.top} keywords"
+            deeper[job_id] = extract.submit(db, name, rich, deep, encoder, library, requested=False)
+    spec = Spec(selection, library.name if explicit else None, removed, extractions, protocol, deeper, list(predicted))
+    title = f"{', '.join([*(recipe.label for recipe in recipes), *predicted])} on {selection}"
     title += f", library {library.name}" if explicit else ""
-    return jobs.create(db, "evaluate", title, spec, list(ranking.slices(picks)), needed=needed)
+    needed = [*(job_id for _, job_id in extractions), *deeper.values()]
+    return jobs.create(db, "evaluate", title, spec, slices, needed=needed)
 
 
 def work(database: Database, batch: Batch) -> Write:
+    answers: list[Sequence[Answer]] = []
     with database.transaction() as db:
         spec = msgspec.json.decode(jobs.spec(db, batch.job_id), type=Spec)
         papers = records.read(db, batch.record_ids)
-        ranked = [outputs.results_by_record(db, job_id, batch.record_ids) for _, job_id in spec.extractions]
-    for recipe, _ in spec.extractions:
-        ranking.check_plugins(recipe)
+        rich = [
+            record_id for record_id in papers if scoring.depth(spec.protocol, papers[record_id]) > spec.protocol.top
+        ]
+        for recipe, job_id in spec.extractions:
+            ranking.check_plugins(recipe)
+            results = outputs.results_by_record(db, job_id, batch.record_ids)
+            if job_id in spec.deeper:
+                results |= outputs.results_by_record(db, spec.deeper[job_id], rich)
+            answers.append([scoring.answer_of(spec.protocol, papers[n], results[n]) for n in batch.record_ids])
+    answers += batch.spec or ()
     in_order = [papers[record_id] for record_id in batch.record_ids]
-    answers = [[answer_of(results[record_id]) for record_id in batch.record_ids] for results in ranked]
-    tally = Tally.of(Protocol(), in_order, answers, [trained_on(recipe, in_order) for recipe, _ in spec.extractions])
-    scored = sum(bool(paper.keywords) for paper in papers.values())
-    failed = {record_id for results in ranked for record_id, r in results.items() if r.status == "failed"}
-    counts = {"scored": scored, "without keywords": batch.size - scored, "failed": len(failed)}
+    tally = scoring.tally(spec.protocol, [recipe for recipe, _ in spec.extractions], in_order, answers)
+    scored = tally.with_gold["all"]
+    failed = sum(bool(paper.keywords) and None in given for paper, *given in zip(in_order, *answers, strict=True))
+    counts = {"scored": scored, "without keywords": batch.size - scored, "failed": failed}
     return lambda db: Outcome(counts, tally)
 
 
@@ -79,8 +127,13 @@ def give_up(database: Database, batch: Batch) -> Write:
 
 def conclude(db: Connection, job: jobs.Job) -> str | None:
     spec = msgspec.json.decode(jobs.spec(db, job.id), type=Spec)
-    tally = Tally.total(msgspec.convert(batches.outputs(db, job.id), list[Tally]))
-    entrants = [Entrant.of(recipe) for recipe, _ in spec.extractions]
-    report = make_report(Protocol(), entrants, tally, data=spec.data, library=spec.library, removed=spec.removed)
+    parts = msgspec.convert(batches.outputs(db, job.id), list[Tally])
+    recipes = [recipe for recipe, _ in spec.extractions]
+    try:
+        report = scoring.report(
+            spec.protocol, recipes, spec.predictions, parts, data=spec.data, library=spec.library, removed=spec.removed
+        )
+    except InputError as error:  # No record has a keyword of the chosen set.
+        return str(error)
     outputs.add_report(db, job.id, report)
     return None

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from keymill.db import batches, jobs, outputs, records
@@ -37,7 +38,7 @@ def submit(
     *,
     requested: bool,
 ) -> int:
-    """An extraction that only another job has asked for may be one that exists."""
+    """An extraction that only another job has asked for may be one that exists, with at least as many phrases."""
     needed, fit_key = [], None
     title = f"{recipe.label} on {selection}"
     if isinstance(library, Model):
@@ -49,11 +50,11 @@ def submit(
             fit_job, fit_key = fit.submit(db, recipe, library)
             needed.append(fit_job)
     spec = Spec(recipe, fit_key, encoder)
-    key = job_key(spec, picks)
-    if not requested and (job_id := jobs.reusable(db, key)):
+    if not requested and (job_id := _reusable(db, spec, picks)):
         return job_id
     if encoder:
         needed.append(embed.submit(db, selection, picks, spec, needed))
+    key = job_key(spec, picks)
     job_id = jobs.create(db, "extract", title, spec, list(slices(picks)), needed=needed, key=key, requested=requested)
     outputs.pin_entries(db, job_id, picks)
     return job_id
@@ -91,6 +92,17 @@ def give_up(database: Database, batch: Batch) -> Write:
 
 def conclude(db: Connection, job: jobs.Job) -> str | None:
     return "no record could be ranked" if job.counts.get("failed") == job.total else None
+
+
+def _reusable(db: Connection, spec: Spec, picks: Sequence[Pick]) -> int | None:
+    jobs.lock(db)
+    stored = jobs.specs(db, "extract", len({pick.record_id for pick in picks}))
+    recipes = [msgspec.json.decode(text, type=Spec).recipe for text in stored]
+    for top, explain in sorted({(one.top, one.explain) for one in recipes if one.top >= spec.recipe.top}):
+        variant = replace(spec, recipe=replace(spec.recipe, top=top, explain=explain))
+        if job_id := jobs.reusable(db, job_key(variant, picks)):
+            return job_id
+    return None
 
 
 @lru_cache(maxsize=3)

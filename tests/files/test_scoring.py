@@ -1,9 +1,30 @@
-"""All records here are invented."""
+"""`score`: libraries, options and predictions. All records here are invented, unless they are shared data."""
+
+import gzip
+import json
+import subprocess
+import sys
 
 import pytest
 
 import keymill
 from keymill import Record
+from keymill.models.recipe import Recipe
+
+PAPERS = [
+    {"id": "1", "title": "Shore crabs and the tides", "keywords": ["shore crabs", "tides"], "year": 2020},
+    {"id": "2", "title": "Gulls in winter harbours", "keywords": ["gulls"], "year": 2021},
+]
+
+
+@pytest.fixture
+def write(tmp_path):
+    def file(name, content):
+        text = content if isinstance(content, str) else "".join(json.dumps(row) + "\n" for row in content)
+        (tmp_path / name).write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+        return tmp_path / name
+
+    return file
 
 
 def test_evaluated_records_are_taken_out_of_the_library():
@@ -21,3 +42,82 @@ def test_evaluated_records_are_taken_out_of_the_library():
 def test_nothing_to_compare_with():
     with pytest.raises(keymill.InputError, match="no record has keywords"):
         keymill.score([Record(title="Crabs")])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("p.jsonl", [{"id": 1, "keywords": ["tides", "sand"]}, {"id": 2.0, "keyphrases": None}]),
+        ("p.jsonl.gz", [{"id": "1", "keyphrases": [{"phrase": "tides"}, {"phrase": "sand"}]}]),
+        ("p.jsonl", [{"1": ["tides", "sand"]}, {"2": None}]),
+        ("p.json", '{\n"1": ["tides", "sand"]\n}'),
+        ("p.json", '[{"id": 1, "keyphrases": ["tides", "sand"]}]'),
+        ("p.csv", "\ufeffid,title,status,keyphrases,message\r\n1,,ok,tides; sand,\r\n2,,failed,,\r\n"),
+    ],
+)
+def test_shapes_of_predictions(write, name, content):
+    (row,) = keymill.score(PAPERS, predictions=write(name, content), k=2).rows
+    assert (row.method, row.failed, row.scores[0].f1) == ("", 1, 0.25)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"7": ["tides"]}', 'none of its ids \\("7"\\)'),
+        ('{"2": ["gulls"]}', 'different papers share an id \\("2"\\)'),
+        ('{"1": ["a"]}\n{"1": ["b"]}', 'different phrases for one id \\("1"\\)'),
+        ('{"id": 1, "keywords": "tides"}', "no list of phrases"),
+        ('{"keywords": ["tides"]}', 'has no "id"'),
+        ('{"1": ["a"]}\n{"2', "line 2"),
+        ("Some notes", "neither JSON nor CSV"),
+        ("id,keywords\n1,tides,sand", "more cells"),
+        (" ", "empty"),
+    ],
+)
+def test_unusable_predictions_are_refused(write, content, message):
+    with pytest.raises(keymill.InputError, match=f"p.txt: .*{message}"):
+        keymill.score([*PAPERS, {"id": "2", "title": "Seals"}], predictions=write("p.txt", content))
+
+
+def test_a_paper_is_predicted_under_any_of_its_ids(write):
+    copies = [PAPERS[1] | {"id": key, "doi": "10.1000/gulls"} for key in "aab"]
+    for key in "ab":
+        report = keymill.score(copies, predictions=write("p.json", [{key: ["gulls"]}]), k=1)
+        assert (report.scored, report.rows[0].scores[0].f1) == (1, 1)
+
+
+def test_unknown_ids_are_named_unless_the_filter_explains_them(run_cli, write):
+    data, predicted = write("data.jsonl", PAPERS), write("p.json", [{"1": ["tides"], "2": [], "9": []}])
+    done = run_cli("score", data, "--predictions", predicted, "--where", "year:2020")
+    assert done.returncode == 0 and 'no record has 1 of its ids ("9")' in done.stderr
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv"])
+def test_our_own_output_scores_as_its_method_does(run_cli, write, tmp_path, format):
+    data, out = write("data.jsonl", [PAPERS[0] | {"id": "-1"}, PAPERS[1]]), tmp_path / f"out.{format}"
+    run_cli("extract", data, "-m", "firstphrases", "-o", out)
+    options = ("--k", "1,2", "--k", 4, "--top", 10, "--match", "exact", "--metric", "map", "-f", "json")
+    report = json.loads(run_cli("score", data, "-m", "firstphrases", "--predictions", out, *options).stdout)
+    method, file = report["rows"]
+    assert method["metrics"] == file["metrics"] and method["comparison"]["score"] > 0
+    assert [report["settings"][key] for key in ("ks", "top", "match", "metric")] == [[1, 2, 4], 10, "exact", "MAP"]
+
+
+def test_a_repeated_run_does_not_fit_again(write, monkeypatch):
+    fitted, fit = [], Recipe.fit
+    monkeypatch.setattr(Recipe, "fit", lambda recipe, records: fitted.append(recipe) or fit(recipe, records))
+    library = write("library.jsonl", [*PAPERS, {"title": "Seals", "keywords": ["tides"]}])
+    first = keymill.score(PAPERS, "bibrank", library=library)
+    assert keymill.score(PAPERS, "bibrank", library=library) == first and len(fitted) == 1
+    keymill.score(PAPERS[:1], "bibrank", library=library)
+    assert len(fitted) == 2
+
+
+def test_f1_agrees_with_the_reference_scorer(shared_data, run_cli, tmp_path):
+    gold, out = shared_data / "acm" / "gold.jsonl", tmp_path / "out.jsonl"
+    run_cli("extract", gold.with_name("test.bib"), "-m", "firstphrases", "--top", 15, "-o", out)
+    reference = subprocess.check_output([sys.executable, shared_data.parent / "tools/score.py", gold, out], text=True)
+    keywords = {row["id"]: row["keywords"] for row in map(json.loads, gold.read_text().splitlines())}
+    data = [{"id": key, "title": f"Paper {key}", "keywords": given} for key, given in keywords.items()]
+    (row,) = keymill.score(data, predictions=out).rows
+    assert "  ".join(f"F1@{scores.k} {scores.f1:.4f}" for scores in row.scores) == reference.strip()

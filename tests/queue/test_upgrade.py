@@ -15,14 +15,19 @@ def contents(database):
         return {name: db.scalars(text(rows.format(name))).all() for name in names if name != "alembic_version"}
 
 
-def test_schema_0001_upgrades_whole_and_its_jobs_run_and_export(rig, tmp_path):
-    url, client = rig.servers.database_url, rig.client
+def restore_0001(url, changes=""):
     database = Database(url)
     with database.transaction() as db:
         db.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
     upgrade(url, "0001")
     with database.transaction() as db:
-        db.connection.cursor().execute(Path(__file__).with_name("schema_0001.sql").read_text())
+        db.connection.cursor().execute(Path(__file__).with_name("schema_0001.sql").read_text() + changes)
+    return database
+
+
+def test_schema_0001_upgrades_whole_and_its_jobs_run_and_export(rig, run_cli, tmp_path):
+    url, client = rig.servers.database_url, rig.client
+    database = restore_0001(url)
     before = contents(database)
     upgrade(url)
     assert contents(database) == before | {"vectors": []}
@@ -31,9 +36,30 @@ def test_schema_0001_upgrades_whole_and_its_jobs_run_and_export(rig, tmp_path):
     stored = list(client.results(3))
     assert [result.keyphrases[0].phrase for result in stored] == ["tidal turbines", "acoustic sensors"]
     assert client.report(5).data == "old"
+    for format in ("table", "json", "csv", "latex", "html"):
+        printed = run_cli("results", 5, "--format", format)
+        assert printed.returncode == 0 and "positionrank" in printed.stdout and "571" in printed.stdout.replace(".", "")
     client.add_keywords(3, tmp_path / "out.bib")
     assert "seed banks" in (tmp_path / "out.bib").read_text().rpartition("keywords")[2]
 
     rig.start_worker()
     assert rig.finish(6).counts == {"ok": 2}
     assert [result.id for result in client.results(6)] == ["tides", "seeds"]
+
+
+def test_an_evaluation_that_was_left_half_done_finishes(rig):
+    half_done = """
+        DELETE FROM reports;
+        UPDATE jobs SET state = 'running', done = 1, counts = '{"scored":1}', finished = NULL WHERE id = 5;
+        UPDATE batches SET size = 1, record_ids = '{1}' WHERE id = 5;
+        INSERT INTO batches (job_id, number, state, size, record_ids, spec, attempts, due, error)
+        VALUES (5, 1, 'queued', 1, '{2}', 'null', 0, now(), '');
+    """
+    restore_0001(rig.servers.database_url, half_done).close()
+    upgrade(rig.servers.database_url)
+    rig.start_worker()
+    job = rig.finish(5)
+    assert (job.state, job.done, job.counts) == ("done", 2, {"scored": 1, "without keywords": 1, "failed": 0})
+    (row,) = rig.client.report(5).rows
+    assert [round(scores.f1, 4) for scores in row.scores] == [0.5714, 0.3333, 0.2353]  # As in the old batch's output.
+    assert row.comparison.score == row.scores[1].f1
