@@ -14,6 +14,8 @@ from keymill.errors import UsageError, unknown
 Field = Literal["title", "abstract", "text"]
 Span = tuple[Field, int, int]
 Status = Literal["ok", "title-only", "failed"]
+PARTS = ("title", "abstract", "keywords")
+"""What `has:` can ask for."""
 
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -116,13 +118,15 @@ def venue_key(venue: str) -> str:
 
 
 class Selection(Struct, frozen=True, kw_only=True):
-    """Picks records, as in `acm year:2019..2020 venue:sigir,cikm topic:compsci file:toms.bib`."""
+    """Picks records, as in `acm year:2019..2020 venue:sigir,cikm topic:compsci file:toms.bib has:keywords`."""
 
     collections: tuple[str, ...] = ()
     years: tuple[tuple[int, int], ...] = ()
     venues: tuple[str, ...] = ()
     topics: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    parts: tuple[str, ...] = ()
+    """Unlike the values of the other terms, all of these must hold."""
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -138,7 +142,7 @@ class Selection(Struct, frozen=True, kw_only=True):
         selection = cls._from_terms(text)
         if selection.collections:
             raise UsageError(
-                f'"{selection.collections[0]}" in the filter "{text}" needs year:, venue:, topic: or file: '
+                f'"{selection.collections[0]}" in the filter "{text}" needs year:, venue:, topic:, file: or has: '
                 "before it; put a value with spaces in quotes"
             )
         return selection
@@ -151,7 +155,7 @@ class Selection(Struct, frozen=True, kw_only=True):
             terms = list(lexer)
         except ValueError:
             raise UsageError(f"a quote is never closed in the selection: {text}") from None
-        values: dict[str, list[str]] = {"": [], "year": [], "venue": [], "topic": [], "file": []}
+        values: dict[str, list[str]] = {"": [], "year": [], "venue": [], "topic": [], "file": [], "has": []}
         for term in terms:
             name, value = term.split(":", 1) if ":" in term else ("", term)
             if name.lower() not in values:
@@ -159,12 +163,16 @@ class Selection(Struct, frozen=True, kw_only=True):
             if not value.strip(","):
                 raise UsageError(f'"{term}" has no value; write it as in year:2020, with no space')
             values[name.lower()] += filter(None, value.split(","))
+        for part in values["has"]:
+            if part.lower() not in PARTS:
+                raise unknown("part of a record", part, PARTS)
         return cls(
             collections=tuple(values[""]),
             years=tuple(map(_year_range, values["year"])),
             venues=tuple(values["venue"]),
             topics=tuple(values["topic"]),
             files=tuple(values["file"]),
+            parts=tuple(map(str.lower, values["has"])),
         )
 
     def matches(self, record: Record) -> bool:
@@ -173,6 +181,7 @@ class Selection(Struct, frozen=True, kw_only=True):
             and self.has_venue(record.venue, record.series)
             and self.has_topic(record.topic)
             and self.has_file(record.source)
+            and all(_has_part(record, part) for part in self.parts)
         )
 
     def has_year(self, year: int | None) -> bool:
@@ -190,6 +199,13 @@ class Selection(Struct, frozen=True, kw_only=True):
 
     def has_file(self, source: str) -> bool:
         return not self.files or any(names_file(name, source) for name in self.files)
+
+
+def _has_part(record: Record, part: str) -> bool:
+    """A full text counts as an abstract, and a title needs a letter or a digit."""
+    if part == "title":
+        return bool(plain_words(record.title))
+    return bool(record.keywords if part == "keywords" else record.abstract or record.text)
 
 
 def names_file(name: str, source: str) -> bool:

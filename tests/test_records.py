@@ -40,6 +40,17 @@ def test_filter(text, picked):
     assert Selection.parse_filter(text).matches(PAPER) is picked
 
 
+def test_has_needs_every_part_that_it_names():
+    records = [Record(title="Tides", keywords=("tides",)), Record(title="?", text="All of it."), Record(abstract="A.")]
+
+    def picked(text):
+        return [Selection.parse_filter(text).matches(record) for record in records]
+
+    assert picked("has:title") == picked("has:Keywords,title") == [True, False, False]
+    assert picked("has:abstract") == [False, True, True]
+    assert picked("has:abstract,keywords") == picked("has:abstract has:keywords") == [False, False, False]
+
+
 def test_a_year_filter_leaves_out_records_without_a_year():
     assert not Selection.parse_filter("year:..2100").matches(Record())
 
@@ -52,6 +63,7 @@ def test_a_year_filter_leaves_out_records_without_a_year():
         ("acm year:2020..2010", "no year or range"),
         ("acm year: 2020", "has no value"),
         ('acm venue:"open', "never closed"),
+        ("acm has:abstrct", "did you mean abstract"),
         ("year:2020", "names no collection"),
     ],
 )

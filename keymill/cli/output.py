@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
     from keymill.evaluation.report import Report
 
+EXCEL_MARK = "\ufeff"
+"""Without it, Excel takes UTF-8 for the system's old code page."""
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv", ".txt": "table"}
 _SUFFIXES |= {f".{name}": name for name in ("graphml", "png", "svg", "pdf")}
 _SUFFIXES |= {".tex": "latex", ".html": "html", ".htm": "html"}
@@ -133,7 +135,7 @@ def destination(output: Path | None) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _as_text(stream: BinaryIO) -> Iterator[TextIO]:
+def as_text(stream: BinaryIO) -> Iterator[TextIO]:
     text = io.TextIOWrapper(stream, encoding="utf-8", errors="replace", newline="")
     try:
         yield text
@@ -147,10 +149,10 @@ def write_results(results: Iterable[Result], format: str | None, output: Path | 
         if format == "jsonl":
             stream.writelines(_encoder().encode(result) + b"\n" for result in results)
             return
-        with _as_text(stream) as text:
+        with as_text(stream) as text:
             if format == "csv":
                 if output and str(output) != "-":
-                    text.write("\ufeff")  # Without it, Excel takes UTF-8 for the system's old code page.
+                    text.write(EXCEL_MARK)
                 rows = (
                     (r.id, r.title, r.status, "; ".join(k.phrase for k in r.keyphrases), r.message) for r in results
                 )
