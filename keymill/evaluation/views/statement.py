@@ -25,7 +25,8 @@ def library(report: Report) -> str:
 
 
 def settings(row: Row) -> str:
-    return " ".join(f"{name}={value}" for name, value in (row.parameters | row.options).items())
+    chosen = row.parameters | row.options
+    return " ".join(f"{name}={value}" for name, value in chosen.items() if value not in (None, ""))
 
 
 def warnings(report: Report) -> Iterator[str]:
