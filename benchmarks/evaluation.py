@@ -60,6 +60,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=2)
     given = parser.parse_args()
 
+    run("down")
     strangers = set(psutil.pids())
     run("up", "--workers", 1, "--processes", 2)
     try:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from xxhash import xxh3_128_hexdigest
 
 from keymill import papers
+from keymill.api import cache
 from keymill.api.extractor import Extractor, library_source
 from keymill.api.predictions import Paths, Predictions, read_predictions
 from keymill.api.sources import OnProblem, Source, Sources, warn
@@ -17,6 +18,7 @@ from keymill.evaluation.protocol import Protocol
 from keymill.evaluation.report import Report
 from keymill.evaluation.tally import Answer, Tally
 from keymill.models.recipe import MOST_PHRASES, Recipe
+from keymill.models.saved import Model
 from keymill.records import Record, Result
 
 Track = Callable[[Iterable[Any], int, str], Iterable[Any]]
@@ -97,12 +99,7 @@ def compare(
     predicted = [file.by_paper(entries, unfiltered, on_stray) for file in predictions]
     kept, removed = (records, 0) if library is None else _without([*records, *evaluated], library.records())
     context = _Library(kept, library or data)
-    deepest = max((depth(protocol, record) for record in evaluated), default=protocol.top)
-    answers: list[list[Answer]] = []
-    for recipe in recipes:
-        results = Extractor.of(replace(recipe, top=deepest), context).stream(evaluated, processes=processes)
-        ranked = zip(track(results, len(evaluated), recipe.label), evaluated, strict=True)
-        answers.append([answer_of(protocol, record, result) for result, record in ranked])
+    answers = [_answers(protocol, recipe, evaluated, context, processes, track) for recipe in recipes]
     answers += [list(map(given.get, range(len(evaluated)))) for given in predicted]
 
     starts = range(0, len(evaluated) or 1, _RECORDS_AT_ONCE)
@@ -151,6 +148,25 @@ def report(
 def leak_fingerprints(evaluated: Iterable[Record]) -> set[int]:
     """A library's record that has one of these is taken out."""
     return {digest for record in evaluated for digest in papers.wide_fingerprints(record)}
+
+
+def _answers(
+    protocol: Protocol, recipe: Recipe, records: Sequence[Record], library: Source, processes: int, track: Track
+) -> list[Answer]:
+    """As in the queue, only the records that need more than `top` phrases are ranked deeper."""
+    fitted = Model(recipe.method, recipe.parameters, cache.fitted(recipe, library)) if recipe.learns else library
+    depths = [depth(protocol, record) for record in records]
+    deepest = max(depths, default=protocol.top)
+    by_top: dict[int, list[int]] = {}
+    for number, needed in enumerate(depths):
+        by_top.setdefault(protocol.top if needed == protocol.top else deepest, []).append(number)
+    answers: list[Answer] = [None] * len(records)
+    for top, numbers in by_top.items():
+        extractor = Extractor.of(replace(recipe, top=top), fitted)
+        results = extractor.stream((records[number] for number in numbers), processes=processes)
+        for result, number in zip(track(results, len(numbers), recipe.label), numbers, strict=True):
+            answers[number] = answer_of(protocol, records[number], result)
+    return answers
 
 
 def _without(evaluated: Iterable[Record], library: Iterable[Record]) -> tuple[list[Record], int]:

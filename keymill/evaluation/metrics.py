@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 from keymill.evaluation.protocol import Protocol
 
@@ -38,14 +38,13 @@ def measure(phrases: Sequence[str], gold: Collection[str], protocol: Protocol) -
 
 def _best_overlaps(answer: Sequence[str], gold: Collection[str]) -> float:
     """The sum, over the gold phrases, of the most words shared with one phrase, as a share of the longer one's."""
-    predicted = list(map(_words, answer))
-    return math.fsum(
-        max(
-            [len(words & other) / max(len(words), len(other)) for other in predicted if not words.isdisjoint(other)]
-            or [0]
-        )
-        for words in map(_words, gold)
-    )
+    missed = [_words(phrase) for phrase in gold if phrase not in answer]
+    predicted = list(map(_words, answer)) if missed else []
+    best = [1.0] * (len(gold) - len(missed))
+    for words in missed:
+        if near := list(filterfalse(words.isdisjoint, predicted)):
+            best.append(max([len(words & other) / max(len(words), len(other)) for other in near]))
+    return math.fsum(best)
 
 
 def _sharing_a_bigram(answer: Sequence[str], gold: Collection[str]) -> int:
@@ -54,12 +53,12 @@ def _sharing_a_bigram(answer: Sequence[str], gold: Collection[str]) -> int:
     return len(answer) - sum(map(bigrams.isdisjoint, map(_bigrams, answer)))
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=1 << 16)
 def _words(phrase: str) -> frozenset[str]:
     return frozenset(phrase.split())
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=1 << 16)
 def _bigrams(phrase: str) -> tuple[tuple[str, str], ...]:
     return tuple(pairwise(phrase.split()))
 
