@@ -145,11 +145,6 @@ def report(
     return make_report(protocol, entrants, Tally.total(parts), data=data, library=library, removed=removed)
 
 
-def leak_fingerprints(evaluated: Iterable[Record]) -> set[int]:
-    """A library's record that has one of these is taken out."""
-    return {digest for record in evaluated for digest in papers.wide_fingerprints(record)}
-
-
 def _answers(
     protocol: Protocol, recipe: Recipe, records: Sequence[Record], library: Source, processes: int, track: Track
 ) -> list[Answer]:
@@ -171,8 +166,8 @@ def _answers(
 
 def _without(evaluated: Iterable[Record], library: Iterable[Record]) -> tuple[list[Record], int]:
     """The library without any copy of an evaluated record, and the number of papers that were taken out."""
-    known, others = leak_fingerprints(evaluated), papers.distinct(library)
-    kept = [record for record in others if known.isdisjoint(papers.fingerprints(record))]
+    others = papers.distinct(library)
+    kept = papers.without(others, evaluated)
     return kept, len(others) - len(kept)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from keymill.evaluation.tally import values
 from keymill.text.arrays import Floats, Ints
 
 RESAMPLES = 2000
@@ -13,7 +14,7 @@ _CELLS_AT_ONCE = 4_000_000
 def interval(fractions: Floats) -> tuple[float, float]:
     """The 95% percentile interval of one method's score, from each record's numerator and denominator."""
     sums = _drawn(fractions, lambda dice, count, n: dice.multinomial(count.sum(), count / count.sum(), n))
-    low, high = np.percentile(_pooled(sums), [2.5, 97.5])
+    low, high = np.percentile(values(sums), [2.5, 97.5])
     return float(low), float(high)
 
 
@@ -26,8 +27,8 @@ def paired_p(fractions: Floats, rival: Floats) -> float:
     moved = _drawn(
         rival.astype(np.float64) - fractions, lambda dice, count, n: dice.binomial(count, 0.5, (n, len(count)))
     )
-    swapped = np.abs(_pooled(sums + moved) - _pooled(other_sums - moved))
-    return (int((swapped >= abs(_pooled(sums) - _pooled(other_sums)) - 1e-9).sum()) + 1) / (RESAMPLES + 1)
+    swapped = np.abs(values(sums + moved) - values(other_sums - moved))
+    return (int((swapped >= abs(values(sums) - values(other_sums)) - 1e-9).sum()) + 1) / (RESAMPLES + 1)
 
 
 def holm(p_values: list[float]) -> list[float]:
@@ -44,8 +45,3 @@ def _drawn(rows: Floats, draw: Callable[[np.random.Generator, Ints, int], Ints])
     dice, step = np.random.default_rng(0), max(_CELLS_AT_ONCE // len(count), 1)
     taken = (draw(dice, count, min(step, RESAMPLES - done)) for done in range(0, RESAMPLES, step))
     return np.concatenate([times @ distinct.astype(np.float64) for times in taken])
-
-
-def _pooled(sums: Floats) -> Floats:
-    ratios: Floats = sums[..., 0] / np.maximum(sums[..., 1], 1)
-    return ratios

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Self, TypeVar
 
 import numpy as np
@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from keymill.evaluation.matching import Reference, normalise
 from keymill.evaluation.metrics import measure
-from keymill.evaluation.protocol import GOLD_SETS, Average, Gold, Protocol
+from keymill.evaluation.protocol import GOLD_SETS, Average, Gold, Match, Protocol
 from keymill.evaluation.report import Example
 from keymill.records import Record, venue_key
 from keymill.text.arrays import Floats
@@ -60,7 +60,7 @@ class Tally(Struct, frozen=True):
         scored, column = with_gold[protocol.gold], protocol.metrics.index(protocol.metric)
         methods, compared = [], np.zeros((len(scored), len(answers), 2))
         for method, (given, seen) in enumerate(zip(answers, trained_on, strict=True)):
-            lists = [{normalise(phrase, protocol.match): None for phrase in answer or ()} for answer in given]
+            lists = [_distinct(answer or (), protocol.match) for answer in given]
             measured = {gold: _measure(protocol, gold, rows, references, lists) for gold, rows in with_gold.items()}
             own = measured[protocol.gold][:, column]
             compared[:, method] = terms(own, protocol.average)
@@ -116,6 +116,14 @@ def terms(fractions: Floats, average: Average) -> Floats:
     return fractions if average == "micro" else np.column_stack([values(fractions), np.ones(len(fractions))])
 
 
+def _distinct(answer: Sequence[str], match: Match) -> dict[str, str]:
+    """The first spelling of each phrase, by its normal form."""
+    first: dict[str, str] = {}
+    for phrase in answer:
+        first.setdefault(normalise(phrase, match), phrase)
+    return first
+
+
 def _measure(
     protocol: Protocol, gold: Gold, rows: Sequence[int], references: Sequence[Reference], lists: Sequence[Iterable[str]]
 ) -> Floats:
@@ -135,13 +143,12 @@ def _ends(ranked: list[T]) -> list[T]:
 
 def _example(protocol: Protocol, record: Record, reference: Reference, answer: Sequence[str], score: float) -> Example:
     gold = reference.gold[protocol.gold]
-    phrases = [(phrase, normalise(phrase, protocol.match)) for phrase in answer[: protocol.top]]
-    found = {normal for _, normal in phrases}
+    found = dict(islice(_distinct(answer, protocol.match).items(), protocol.top))
     return Example(
         record.id,
         record.title or " ".join((record.abstract or record.text)[:200].split()[:16]) + " …",
         score,
-        [(phrase, normal in gold) for phrase, normal in phrases],
+        [(phrase, normal in gold) for normal, phrase in found.items()],
         [(keyword, normal in found) for normal, keyword in reference.keywords.items() if normal in gold],
     )
 

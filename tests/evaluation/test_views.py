@@ -189,3 +189,16 @@ def test_the_suffix_chooses_the_format_and_a_report_replaces_an_earlier_one(tmp_
 def test_an_unknown_breakdown_is_refused():
     with pytest.raises(UsageError, match="did you mean venue"):
         render(evaluate(), by="venu")
+
+
+@pytest.mark.parametrize("format", ["table", "latex", "html"])
+def test_the_paired_test_is_named(format):
+    assert "paired permutation test" in " ".join(render(evaluate(), format).split())
+
+
+def test_an_example_shows_the_phrases_that_were_scored():
+    record, answer = Record(title="Shore crabs", keywords=("tides",)), ["crabs", "Crab", "tide", "gulls"]
+    (example,) = Tally.of(Protocol.make(k=2), [record], [[answer]], [0]).methods[0].extremes
+    assert example.score == pytest.approx(2 / 3)
+    assert example.phrases == [("crabs", False), ("tide", True)]
+    assert example.keywords == [("tides", True)]

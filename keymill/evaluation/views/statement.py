@@ -41,8 +41,8 @@ def statistics(report: Report) -> str:
     """Empty for a report without intervals."""
     if not report.rows[0].comparison:
         return ""
-    test = "; p: paired bootstrap against the best, with Holm's correction" if len(report.rows) > 1 else ""
-    return f"Intervals: 95%, from {RESAMPLES:,} resamples of the records{test}."
+    test = "; p: paired permutation test against the best, with Holm's correction" if len(report.rows) > 1 else ""
+    return f"Intervals: 95%, from {RESAMPLES:,} bootstrap resamples of the records{test}."
 
 
 def answers(report: Report) -> str:
