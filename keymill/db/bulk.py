@@ -56,6 +56,10 @@ def get_bytes(db: Connection, table: Table, key: str) -> bytes:
     return b"".join(db.scalars(parts.execution_options(yield_per=1)))
 
 
+def drop_bytes(db: Connection, table: Table, keys: Sequence[str]) -> None:
+    db.execute(table.delete().where(table.c.key.in_(keys)))
+
+
 def _copy_text(value: object) -> str:
     if isinstance(value, str):
         escaped = value.replace("\\", "\\\\").replace("\n", "\\n").replace("\r", "\\r").replace("\t", "\\t")

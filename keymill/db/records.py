@@ -66,6 +66,16 @@ def stream(database: Database, ids: Sequence[int]) -> Iterator[Record]:
         yield from map(found.__getitem__, some)
 
 
+def outlines(
+    db: Connection, ids: Sequence[int]
+) -> Iterator[tuple[tuple[int, ...], tuple[int, ...], tuple[list[int], ...]]]:
+    """Some records at a time: their ids, their numbers of characters, and their fingerprints."""
+    query = select(records.c.id, records.c.characters, records.c.fingerprints).where(among(records.c.id, ids))
+    for rows in db.execute(query.execution_options(yield_per=10 * _ROWS_PER_READ)).partitions():
+        some, characters, fingerprints = zip(*rows, strict=True)
+        yield some, characters, fingerprints
+
+
 def with_fingerprint(db: Connection, ids: Iterable[int], wanted: set[int]) -> set[int]:
     """Those of the records that have one of the wanted fingerprints."""
     query = select(records.c.id, records.c.fingerprints).where(among(records.c.id, ids))

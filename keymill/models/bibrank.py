@@ -1,15 +1,15 @@
 """A. Eldallal, "BibRank: Automatic Keyphrase Extraction Platform Using Metadata", University of Tartu, 2021."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
-from keymill.models.library import Finder, Keywords, Papers, flatten
-from keymill.models.method import Damping, MaxWords, Method, Ranking, Reasons, Window, papers_chose
+from keymill.models.counting import CountingMethod
+from keymill.models.library import Finder, KeyLists, Keywords, Papers, keyword_keys
+from keymill.models.method import Damping, MaxWords, Ranking, Reasons, Window, papers_chose
 from keymill.models.positionrank import word_scores
-from keymill.records import Record
 from keymill.text.arrays import Floats, Ints
 from keymill.text.batch import Batch
 from keymill.text.candidates import Candidates, Mentions, known_terms, noun_phrases
@@ -22,11 +22,17 @@ class BibContext(Struct, frozen=True):
     keywords: Keywords
 
 
-class BibRank(Method, frozen=True):
+class _Shard(Struct, frozen=True):
+    fingerprints: KeyLists
+    keywords: KeyLists
+
+
+class BibRank(CountingMethod, frozen=True):
     """PositionRank, plus a weight for phrases that the library's authors chose as keywords."""
 
     paper = "Eldallal, BibRank: Automatic Keyphrase Extraction Platform Using Metadata, Tartu 2021"
     learned = BibContext
+    counted = _Shard
     reads_keywords = True
 
     weight: Annotated[
@@ -41,9 +47,12 @@ class BibRank(Method, frozen=True):
     damping: Damping = 0.85
     max_words: MaxWords = 3
 
-    def fit(self, library: Sequence[Record]) -> BibContext:
-        papers = Papers.of(library)
-        return BibContext(Finder.of(*flatten(papers.fingerprints)), Keywords.of(papers.records))
+    def count(self, papers: Papers) -> _Shard:
+        return _Shard(KeyLists.of(papers.fingerprints), keyword_keys(papers.records))
+
+    def merge(self, shards: Iterable[_Shard]) -> BibContext:
+        fingerprints, keywords = map(KeyLists.chain, zip(*map(structs.astuple, shards), strict=True))
+        return BibContext(Finder.of_lists(fingerprints), Keywords.of(keywords))
 
     def rank(self, batch: Batch, learned: BibContext) -> Ranking:
         keywords, own = learned.keywords, learned.finder.own(batch.records)

@@ -1,19 +1,19 @@
 """X. Wan and J. Xiao, "CollabRank: Towards a Collaborative Approach to Single-Document Keyphrase Extraction", 2008."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta, Struct
 from scipy.sparse import csr_array
 
+from keymill.models.counting import CountingMethod
 from keymill.models.graphs import WordGraph
-from keymill.models.library import Own
-from keymill.models.method import Damping, MaxWords, Method, Ranking, Window
+from keymill.models.library import Own, Papers
+from keymill.models.method import Damping, MaxWords, Ranking, Window
 from keymill.models.search import Index, Related
-from keymill.models.shelf import Shelf
+from keymill.models.shelf import Shelf, WordShard
 from keymill.models.singlerank import rank_by_words
-from keymill.records import Record
 from keymill.text.arrays import Flags, Floats, Ints, Lists, unit_rows
 from keymill.text.batch import Batch
 from keymill.text.tags import is_nominal
@@ -30,19 +30,23 @@ class Clustering(Struct, frozen=True):
     """Each paper's cosine with its cluster's centroid, as a share of the cluster's largest."""
 
 
-class CollabRank(Method, frozen=True):
+class CollabRank(CountingMethod, frozen=True):
     """SingleRank over a text and the cluster of library papers that it belongs to."""
 
     paper = "Wan and Xiao, CollabRank, COLING 2008"
     learned = Clustering
+    counted = WordShard
 
     cluster_size: Annotated[int, Meta(ge=2, le=30, description="The most papers in a cluster.")] = 15
     window: Window = 10
     damping: Damping = 0.85
     max_words: MaxWords = 10
 
-    def fit(self, library: Sequence[Record]) -> Clustering:
-        shelf = Shelf.of(library, self.tagger)
+    def count(self, papers: Papers) -> WordShard:
+        return WordShard.of(papers, self.tagger)
+
+    def merge(self, shards: Iterable[WordShard]) -> Clustering:
+        shelf = Shelf.merged(shards)
         cluster, confidence = np.zeros(len(shelf), np.int32), np.zeros(len(shelf), np.float32)
         for number, (papers, vectors) in enumerate(_divide(shelf.vectors(), self.cluster_size)):
             cosine = vectors @ vectors.sum(axis=0)

@@ -1,17 +1,35 @@
 """In how many of a library's papers each phrase stands."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
 from msgspec import Struct
 
-from keymill.models.library import Finder, Papers, flatten
-from keymill.records import Record
-from keymill.text.arrays import Flags, Floats, Ints, KeyTable, max_by, number, owners, pick, ranges, within
+from keymill.models.library import Finder, KeyLists, Papers
+from keymill.models.spools import KeyCounter
+from keymill.text.arrays import Flags, Floats, Ints, Keys, KeyTable, max_by, number, owners, pick, ranges, within
 from keymill.text.batch import Batch
 from keymill.text.candidates import Candidates, content_phrases
 from keymill.text.tags import Tag
+
+_MOST_PHRASES = 16_000_000
+"""A library that has more loses its rarest, which then count as found in no other paper."""
+
+
+class PhraseShard(Struct, frozen=True):
+    fingerprints: KeyLists
+    phrases: Keys
+    """Each once for each paper that has it."""
+
+    @classmethod
+    def of(cls, papers: Papers, max_words: int, tagger: str) -> Self:
+        """The phrases that hold no stop word."""
+        found = []
+        for batch in papers.batches(tagger):
+            mentions = content_phrases(batch, max_words)
+            found.append(mentions.key[number(within(batch.doc[mentions.start], mentions.key))[1]])
+        return cls(KeyLists.of(papers.fingerprints), np.concatenate(found))
 
 
 class Frequencies(Struct, frozen=True):
@@ -21,15 +39,13 @@ class Frequencies(Struct, frozen=True):
     count: Ints
 
     @classmethod
-    def of(cls, library: Sequence[Record], max_words: int, tagger: str) -> Self:
-        """Count the phrases that hold no stop word."""
-        papers, found = Papers.of(library), []
-        for batch in papers.batches(tagger):
-            mentions = content_phrases(batch, max_words)
-            found.append(mentions.key[number(within(batch.doc[mentions.start], mentions.key))[1]])
-        keys, count = np.unique(np.concatenate(found), return_counts=True)
-        finder = Finder.of(*flatten(papers.fingerprints))
-        return cls(finder, len(papers.records), KeyTable.of(keys), count.astype(np.int32))
+    def merged(cls, shards: Iterable[PhraseShard]) -> Self:
+        parts, counter = [], KeyCounter()
+        for shard in shards:
+            parts.append(shard.fingerprints)
+            counter.add(shard.phrases)
+        fingerprints, (keys, count) = KeyLists.chain(parts), counter.counts(1, _MOST_PHRASES)
+        return cls(Finder.of_lists(fingerprints), len(fingerprints.sizes), KeyTable.of(keys), count)
 
     def idf(self, batch: Batch, candidates: Candidates, estimated: Flags | bool = False) -> Floats:
         """log₂((N + 1) / n), where the record counts once among the N papers and the n that have the phrase.

@@ -1,14 +1,15 @@
 """S. El-Beltagy and A. Rafea, "KP-Miner: Participation in SemEval-2", SemEval 2010."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
-from keymill.models.frequencies import Frequencies
-from keymill.models.method import MaxWords, Method, Ranking
-from keymill.records import Record
+from keymill.models.counting import CountingMethod
+from keymill.models.frequencies import Frequencies, PhraseShard
+from keymill.models.library import Papers
+from keymill.models.method import MaxWords, Ranking
 from keymill.text.arrays import Floats, max_by, sum_by, top
 from keymill.text.batch import Batch
 from keymill.text.candidates import Candidates, content_phrases
@@ -17,11 +18,12 @@ _ANSWER = 20
 """The size of the answer for which the threshold is lowered and the weights are refined."""
 
 
-class KPMiner(Method, frozen=True):
+class KPMiner(CountingMethod, frozen=True):
     """TF-IDF of early and repeated phrases, with a boost for those of several words."""
 
     paper = "El-Beltagy and Rafea, KP-Miner, SemEval 2010"
     learned = Frequencies
+    counted = PhraseShard
 
     least_count: Annotated[int, Meta(ge=1, le=100, description="Mentions needed; fewer in a short text.")] = 3
     cutoff: Annotated[int, Meta(ge=1, le=10**7, description="A phrase must first stand among so many words.")] = 400
@@ -29,8 +31,11 @@ class KPMiner(Method, frozen=True):
     sigma: Annotated[float, Meta(ge=0.01, le=100, description="The largest boost.")] = 3.0
     max_words: MaxWords = 5
 
-    def fit(self, library: Sequence[Record]) -> Frequencies:
-        return Frequencies.of(library, 1, self.tagger)
+    def count(self, papers: Papers) -> PhraseShard:
+        return PhraseShard.of(papers, 1, self.tagger)
+
+    def merge(self, shards: Iterable[PhraseShard]) -> Frequencies:
+        return Frequencies.merged(shards)
 
     def rank(self, batch: Batch, learned: Frequencies) -> Ranking:
         candidates = Candidates.of(batch, content_phrases(batch, self.max_words))

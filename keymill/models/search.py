@@ -1,5 +1,6 @@
 """Finding the library papers that are nearest to a record."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Self
 
@@ -8,6 +9,7 @@ from msgspec import Struct
 from scipy.sparse import csr_array
 
 from keymill.models.library import Own
+from keymill.models.spools import BUCKETS, Buckets
 from keymill.text.arrays import Floats, Ints, Lists, offsets, top
 
 _POSTINGS = 300
@@ -38,10 +40,18 @@ class Index(Struct, frozen=True):
     weight: Floats
 
     @classmethod
-    def of_vectors(cls, paper: Ints, term: Ints, weight: Floats, terms: int) -> Self:
-        kept = top(term, weight, _POSTINGS)
-        bounds = offsets(np.bincount(term[kept], minlength=terms)).astype(np.int32)
-        return cls(Lists(bounds, paper[kept].astype(np.int32)), weight[kept].astype(np.float32))
+    def of_vectors(cls, parts: Iterable[tuple[Ints, Ints, Floats]], terms: int) -> Self:
+        """Each part has papers, their terms and the weights."""
+        buckets, sizes, papers, weights = Buckets(), np.zeros(terms, np.int64), [], []
+        for paper, term, weight in parts:
+            columns = paper.astype(np.int32), term.astype(np.int32), weight.astype(np.float32)
+            buckets.add(term.astype(np.int64) * BUCKETS // max(terms, 1), *columns)
+        for paper, term, weight in buckets:
+            kept = top(term, weight, _POSTINGS)
+            np.add.at(sizes, term[kept], 1)
+            papers.append(paper[kept])
+            weights.append(weight[kept])
+        return cls(Lists(offsets(sizes).astype(np.int32), np.concatenate(papers)), np.concatenate(weights))
 
     def nearest(self, queries: csr_array, papers: int, own: Own, most: int) -> Related:
         """For each row of term weights, the papers whose dot product with it is largest."""

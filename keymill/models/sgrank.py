@@ -1,27 +1,29 @@
 """S. Danesh, T. Sumner and J. Martin, "SGRank: Combining Statistical and Graphical Methods …", *SEM 2015."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
 from keymill.models.clusters import sum_over_pairs
-from keymill.models.frequencies import Frequencies
+from keymill.models.counting import CountingMethod
+from keymill.models.frequencies import Frequencies, PhraseShard
 from keymill.models.graphs import dense_pagerank
-from keymill.models.method import Damping, MaxWords, Method, Ranking
-from keymill.records import Record
+from keymill.models.library import Papers
+from keymill.models.method import Damping, MaxWords, Ranking
 from keymill.text.arrays import Floats, Ints, sum_by
 from keymill.text.batch import Batch
 from keymill.text.candidates import Candidates, stretches
 from keymill.text.tags import is_nominal, is_word
 
 
-class SGRank(Method, frozen=True):
+class SGRank(CountingMethod, frozen=True):
     """PageRank over the n-grams with the best TF-IDF, weighted by their position, length and nearness."""
 
     paper = "Danesh, Sumner and Martin, SGRank, *SEM 2015"
     learned = Frequencies
+    counted = PhraseShard
 
     cutoff: Annotated[int, Meta(ge=2, le=10**7, description="A phrase must first stand among so many words.")] = 3000
     window: Annotated[int, Meta(ge=2, le=10**4, description="Phrases fewer tokens apart than this are linked.")] = 1500
@@ -29,8 +31,11 @@ class SGRank(Method, frozen=True):
     max_words: MaxWords = 6
     max_candidates: Annotated[int, Meta(ge=1, le=3000, description="The phrases with the best TF-IDF are kept.")] = 100
 
-    def fit(self, library: Sequence[Record]) -> Frequencies:
-        return Frequencies.of(library, 1, self.tagger)
+    def count(self, papers: Papers) -> PhraseShard:
+        return PhraseShard.of(papers, 1, self.tagger)
+
+    def merge(self, shards: Iterable[PhraseShard]) -> Frequencies:
+        return Frequencies.merged(shards)
 
     def rank(self, batch: Batch, learned: Frequencies) -> Ranking:
         candidates = Candidates.of(batch, stretches(batch, is_nominal(batch.tag), self.max_words))

@@ -1,22 +1,37 @@
 """A library's texts as their nouns and adjectives, for the methods that learn from whole papers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 from scipy.sparse import csr_array
 
 from keymill.models.graphs import Texts
-from keymill.models.library import Finder, Papers, flatten
+from keymill.models.library import Finder, KeyLists, Papers
 from keymill.models.search import Index, Related
-from keymill.records import Record
 from keymill.text.arrays import Floats, Ints, KeyTable, Lists, offsets, owners, places, sum_by
 from keymill.text.batch import Batch
 from keymill.text.tags import is_nominal
 
 _OPENING_WORDS = 400
 """The nouns and adjectives kept of each paper, about two pages. So a long neighbour costs little more than a short."""
+
+
+class WordShard(Struct, frozen=True):
+    fingerprints: KeyLists
+    words: KeyLists
+    position: Ints
+
+    @classmethod
+    def of(cls, papers: Papers, tagger: str) -> Self:
+        words, position = [], []
+        for batch in papers.batches(tagger):
+            tokens = np.flatnonzero(is_nominal(batch.tag))
+            tokens = tokens[places(batch.doc[tokens]) < _OPENING_WORDS]
+            words.append(KeyLists(np.bincount(batch.doc[tokens], minlength=len(batch)), batch.key[tokens]))
+            position.append(batch.position[tokens].astype(np.int32))
+        return cls(KeyLists.of(papers.fingerprints), KeyLists.chain(words), np.concatenate(position))
 
 
 class Shelf(Struct, frozen=True):
@@ -29,19 +44,14 @@ class Shelf(Struct, frozen=True):
     idf: Floats
 
     @classmethod
-    def of(cls, library: Sequence[Record], tagger: str) -> Self:
-        papers, parts = Papers.of(library), []
-        for batch in papers.batches(tagger):
-            tokens = np.flatnonzero(is_nominal(batch.tag))
-            tokens = tokens[places(batch.doc[tokens]) < _OPENING_WORDS]
-            sizes = np.bincount(batch.doc[tokens], minlength=len(batch))
-            parts.append((sizes, batch.key[tokens], batch.position[tokens].astype(np.int32)))
-        sizes, key, position = map(np.concatenate, zip(*parts, strict=True))
-        terms = KeyTable.of(key)
-        words = Lists(offsets(sizes), terms.find(key).astype(np.int32))
+    def merged(cls, shards: Iterable[WordShard]) -> Self:
+        fingerprints, keys, position = zip(*map(structs.astuple, shards), strict=True)
+        terms = KeyTable.of(np.concatenate([np.unique(part.keys) for part in keys]))
+        sizes = np.concatenate([part.sizes for part in keys])
+        words = Lists(offsets(sizes), np.concatenate([terms.find(part.keys).astype(np.int32) for part in keys]))
         holders = np.bincount(_counts(owners(sizes), words.items, len(sizes), len(terms)).indices)
         idf = np.log((len(sizes) + 1) / holders).astype(np.float32)
-        return cls(Finder.of(*flatten(papers.fingerprints)), terms, words, position, idf)
+        return cls(Finder.of_lists(KeyLists.chain(fingerprints)), terms, words, np.concatenate(position), idf)
 
     def __len__(self) -> int:
         return len(self.words.bounds) - 1
@@ -61,7 +71,7 @@ class Shelf(Struct, frozen=True):
 
     def index(self) -> Index:
         vectors = self.vectors().tocoo()
-        return Index.of_vectors(vectors.row, vectors.col, vectors.data, len(self.terms))
+        return Index.of_vectors([(vectors.row, vectors.col, vectors.data)], len(self.terms))
 
     def texts(self, related: Related) -> Texts:
         """The related papers' words, to be added to the records' graphs with their closeness as weight."""

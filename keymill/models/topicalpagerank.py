@@ -1,16 +1,17 @@
 """Z. Liu et al., "Automatic Keyphrase Extraction via Topic Decomposition", EMNLP 2010."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta, Struct
 
 from keymill.models import lda
+from keymill.models.counting import CountingMethod
 from keymill.models.graphs import WordGraph, pagerank
-from keymill.models.method import Damping, MaxWords, Method, Ranking, Window
-from keymill.models.shelf import Shelf, term_counts
-from keymill.records import Record
+from keymill.models.library import Papers
+from keymill.models.method import Damping, MaxWords, Ranking, Window
+from keymill.models.shelf import Shelf, WordShard, term_counts
 from keymill.text.arrays import Floats, KeyTable, pick, sum_rows_by
 from keymill.text.batch import Batch
 from keymill.text.candidates import Candidates, noun_phrases
@@ -27,19 +28,23 @@ class TopicModel(Struct, frozen=True):
     """p(topic | word)."""
 
 
-class TopicalPageRank(Method, frozen=True):
+class TopicalPageRank(CountingMethod, frozen=True):
     """PageRank over nouns and adjectives, biased toward the words of the text's topics in the library."""
 
     paper = "Liu et al., Topical PageRank, EMNLP 2010"
     learned = TopicModel
+    counted = WordShard
 
     topics: Annotated[int, Meta(ge=2, le=500, description="The topics that LDA finds in the library.")] = 50
     window: Window = 10
     damping: Damping = 0.3
     max_words: MaxWords = 10
 
-    def fit(self, library: Sequence[Record]) -> TopicModel:
-        shelf = Shelf.of(library, self.tagger)
+    def count(self, papers: Papers) -> WordShard:
+        return WordShard.of(papers, self.tagger)
+
+    def merge(self, shards: Iterable[WordShard]) -> TopicModel:
+        shelf = Shelf.merged(shards)
         counts = shelf.counts()[:_MOST_PAPERS]  # In the order of their digests, so at random.
         shared = np.flatnonzero(np.bincount(counts.indices) > 1)
         of_word = lda.train(counts[:, shared], self.topics)

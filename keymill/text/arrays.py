@@ -3,7 +3,7 @@
 None lets one document's values touch another's, so a result never depends on the rest of its batch.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -212,6 +212,11 @@ class Strings(Struct, frozen=True):
     def of(cls, strings: Iterable[str]) -> Self:
         encoded = [string.encode(errors="replace") for string in strings]
         return cls(b"".join(encoded), offsets(np.fromiter(map(len, encoded), np.int64, len(encoded))))
+
+    @classmethod
+    def chain(cls, parts: Sequence["Strings"]) -> Self:
+        sizes = np.concatenate([np.diff(part.bounds) for part in parts])
+        return cls(b"".join(part.data for part in parts), offsets(sizes))
 
     def __getitem__(self, row: int) -> str:
         return self.data[self.bounds[row] : self.bounds[row + 1]].decode()

@@ -15,7 +15,7 @@ from keymill.workers.sweep import Sweeper
 
 # A batch of papers is about a second of work, but a file or a library is not divided.
 # An embed batch may have to download its model, or take a whole book through BERT on a CPU.
-_TIME_LIMITS = {"ingest": 3600, "fit": 4 * 3600, "embed": 2 * 3600, "extract": 300, "evaluate": 300}
+_TIME_LIMITS = {"ingest": 3600, "count": 3600, "fit": 4 * 3600, "embed": 2 * 3600, "extract": 300, "evaluate": 300}
 
 _servers = settings.servers()
 app = make_app(_servers.broker_url)

@@ -8,16 +8,15 @@ from msgspec import Struct
 from sqlalchemy import Connection
 from xxhash import xxh3_128_hexdigest
 
-from keymill.db import jobs, records, tables
+from keymill.db import batches, jobs, records, tables
 from keymill.db.batches import Batch
-from keymill.db.bulk import get_bytes, put_bytes
+from keymill.db.bulk import drop_bytes, get_bytes, put_bytes
 from keymill.db.collections import Pick
 from keymill.db.database import Database
-from keymill.errors import KeymillError, ServiceError
 from keymill.models.recipe import Recipe
 from keymill.models.saved import Model
+from keymill.workers import count
 from keymill.workers.kinds import JobError, Outcome, Write
-from keymill.workers.ranking import check_plugins
 
 DIVISIBLE = False
 
@@ -36,6 +35,8 @@ class Library(Struct, frozen=True):
 class Spec(Struct, frozen=True):
     recipe: Recipe
     key: str
+    count_job: int | None = None
+    """The job whose shards are merged. Without one, the batch has the whole library."""
 
 
 def submit(db: Connection, recipe: Recipe, library: Library, requested: bool = False) -> tuple[int, str]:
@@ -44,8 +45,10 @@ def submit(db: Connection, recipe: Recipe, library: Library, requested: bool = F
     job_id = jobs.reusable(db, key)
     if job_id is None:
         title = f"{recipe.label} to {library.name}"
-        whole = jobs.Slice(len(library.record_ids), library.record_ids)
-        job_id = jobs.create(db, "fit", title, Spec(recipe, key), [whole], key=key, requested=requested)
+        count_job = count.submit(db, title, recipe, key, library.record_ids)
+        whole = jobs.Slice(len(library.record_ids), () if count_job else library.record_ids)
+        spec, needed = Spec(recipe, key, count_job), [count_job] if count_job else []
+        job_id = jobs.create(db, "fit", title, spec, [whole], needed=needed, key=key, requested=requested)
     return job_id, key
 
 
@@ -65,16 +68,16 @@ def model(db: Connection, job_id: int) -> Model:
 def work(database: Database, batch: Batch) -> Write:
     with database.transaction() as db:
         spec = msgspec.json.decode(jobs.spec(db, batch.job_id), type=Spec)
-    check_plugins(spec.recipe)
-    try:
-        fitted = spec.recipe.fit(records.stream(database, batch.record_ids))
-    except ServiceError:
-        raise
-    except KeymillError as error:
-        raise JobError(error) from error
+        shards = batches.outputs(db, spec.count_job) if spec.count_job else []
+    with count.learning(spec.recipe):
+        if shards:
+            fitted = count.merge(database, spec.recipe, shards)
+        else:
+            fitted = spec.recipe.fit(records.stream(database, batch.record_ids))
 
     def write(db: Connection) -> Outcome:
         put_bytes(db, tables.libraries, spec.key, fitted)
+        drop_bytes(db, tables.libraries, shards)
         return Outcome({"fitted": batch.size})
 
     return write

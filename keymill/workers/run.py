@@ -32,7 +32,7 @@ def run_worker(*, name: str | None, processes: int, queues: Sequence[str] | None
     from keymill.workers.app import app
     from keymill.workers.runner import lease_length
 
-    queues = queues or (QUEUES if has_torch() else KINDS)
+    queues = queues or [queue for queue in QUEUES if queue != TORCH_QUEUE or has_torch()]
     if TORCH_QUEUE in queues and not has_torch():
         raise UsageError(f"the {TORCH_QUEUE} queue needs sentence-transformers; {TORCH_ADVICE}")
     # Imported before the fork, so that pool processes share the code and a replacement starts at once.

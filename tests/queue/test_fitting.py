@@ -1,6 +1,9 @@
 """All records here are invented."""
 
+import pytest
+
 import keymill
+from keymill.models.recipe import Recipe
 
 
 def test_a_queued_fit_is_saved_and_used_on_files_and_in_the_queue(client, run_cli, invent, save, name, tmp_path):
@@ -15,3 +18,16 @@ def test_a_queued_fit_is_saved_and_used_on_files_and_in_the_queue(client, run_cl
     assert keymill.Extractor.load(model, **options).extract(data) == expected
     job = client.wait(client.submit(f"{name} file:data.jsonl", model=model, **options), timeout=60)
     assert list(client.results(job)) == expected and job.needs == ()
+
+
+@pytest.mark.parametrize("method", ["auto", "bibrank", "tfidf", "collabrank"])
+def test_a_library_counted_in_shards_gives_the_fit_of_the_whole(client, invent, save, name, monkeypatch, method):
+    records = invent(60)
+    for collection, some in ((name, records[:45]), (f"{name}-b", records[30:])):
+        client.wait(client.ingest(save(f"{collection}.jsonl", some), collection))
+    whole = Recipe.make(method).fit(keymill.read(save("all.jsonl", records)))
+    monkeypatch.setattr("keymill.models.library._SHARD_CHARACTERS", 2000)
+    job = client.wait(client.fit(f"{name} {name}-b", method))
+    (counting,) = map(client.job, job.needs)
+    assert (counting.kind, counting.done) == ("count", 75)
+    assert client.model(job).fitted == whole

@@ -11,7 +11,7 @@ from msgspec import DecodeError, Struct
 from keymill import formats, papers, settings
 from keymill.errors import InputError
 from keymill.models.auto.counts import Counts
-from keymill.models.library import flatten
+from keymill.models.library import KeyLists
 from keymill.models.packing import pack, unpack
 from keymill.records import Record
 from keymill.storage import replacing
@@ -29,8 +29,8 @@ class Statistics(Struct, frozen=True):
     """Of the papers that were counted."""
 
     def counted(self, records: Sequence[Record]) -> Flags:
-        doc, keys = flatten([papers.fingerprints(record) for record in records])
-        return np.bincount(doc[self.fingerprints.find(keys) >= 0], minlength=len(records)) > 0
+        prints = KeyLists.of([papers.fingerprints(record) for record in records])
+        return np.bincount(prints.owner[self.fingerprints.find(prints.keys) >= 0], minlength=len(records)) > 0
 
 
 class Nouns(Struct, frozen=True):

@@ -2,20 +2,24 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
+from itertools import starmap
 from typing import Self
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from keymill.models.auto.builtin import Trees
-from keymill.models.auto.corpus import Corpus, keywords_of
+from keymill.models.auto.corpus import Corpus, Phrases
 from keymill.models.auto.counts import Counts, recency, shares
 from keymill.models.auto.habits import Habits
 from keymill.models.auto.related import AuthorIndex, TextIndex
-from keymill.models.library import Finder, Own, flatten
+from keymill.models.auto.shards import Facts, Shard
+from keymill.models.library import Finder, KeyLists, Own
+from keymill.models.spools import KeyCounter, Spool
 from keymill.records import Record
-from keymill.text.arrays import Array, Flags, Ints, Keys, Lists, Strings, locate, offsets, within
-from keymill.text.batch import Batch
+from keymill.text.arrays import Array, Flags, Ints, Keys, Lists, Strings, locate, offsets, sum_by, within
+from keymill.text.batch import Batch, in_batches
 from keymill.text.spelling import without_title_case
 from keymill.text.tags import is_content, lexicon
 from keymill.text.terms import phrase_keys
@@ -42,24 +46,40 @@ class Context(Struct, frozen=True):
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
-        counts = Counts.of(corpus)
-        rows, spellings = _spellings(corpus.papers.records, counts)
-        spelled = dict(zip(rows.tolist(), spellings, strict=True))
-        batch = Batch([Record(title=spelling) for spelling in spellings], split_compounds=True)
-        content = is_content(batch.tag)
+        return cls.merged([Shard.of(corpus)])
+
+    @classmethod
+    def merged(cls, shards: Iterable[Shard]) -> Self:
+        parts, mentioned, terms, uses = [], KeyCounter(), Spool(), Counter[str]()
+        for shard in shards:
+            parts.append(shard.facts)
+            mentioned.add(shard.mentioned)
+            terms.add(*structs.astuple(shard.search_terms))
+            uses.update(shard.spellings)
+        facts = Facts.chain(parts)
+        parts.clear()
+        recent = recency(facts.year)
+        counts = Counts.merged(mentioned, facts.chosen, recent)
+        rows, spellings = _spellings(uses, counts)
+        uses.clear()
+        spelled, words = Strings.of(spellings), _content_words(spellings)
+
+        def bounds(sizes: Ints) -> Ints:
+            return offsets(sum_by(rows, sizes, len(counts.phrases)).astype(np.int64))
+
         return cls(
             counts=counts,
-            finder=Finder.of(*flatten(corpus.papers.fingerprints)),
-            texts=TextIndex.of(corpus, counts),
-            authors=AuthorIndex.of(corpus),
-            habits=Habits.of(corpus),
-            chosen=Lists(corpus.chosen.bounds, counts.phrases.find(corpus.chosen.key).astype(np.int32)),
-            roles=corpus.chosen.value,
-            recency=recency(corpus),
-            citations=Strings.of(map(_citation, corpus.papers.records)),
-            spellings=Strings.of(spelled.get(row, "") for row in range(len(counts.phrases))),
-            word_bounds=offsets(np.bincount(rows[batch.doc[content]], minlength=len(counts.phrases))).astype(np.int32),
-            words=batch.key[content],
+            finder=Finder.of_lists(facts.fingerprints),
+            authors=AuthorIndex.of(facts.authors, facts.year),
+            habits=Habits.of(facts.chosen, facts.venue, facts.has_body),
+            chosen=Lists(facts.chosen.bounds, counts.phrases.find(facts.chosen.key).astype(np.int32)),
+            texts=TextIndex.of(starmap(Phrases, terms), counts),
+            roles=facts.chosen.value,
+            recency=recent,
+            citations=facts.citations,
+            spellings=Strings(spelled.data, bounds(np.diff(spelled.bounds))),
+            word_bounds=bounds(words.sizes).astype(np.int32),
+            words=words.keys,
         )
 
     def without_own(self, counts: Counts, doc: Ints, keys: Keys, mentioned: Flags, own: Own) -> Array:
@@ -76,13 +96,17 @@ class Context(Struct, frozen=True):
         return table
 
 
-def _citation(record: Record) -> str:
-    return f"{record.title or record.id} ({record.year})" if record.year else record.title or record.id
+def _content_words(keywords: list[str]) -> KeyLists:
+    parts = []
+    for some in list(in_batches(Record(title=keyword) for keyword in keywords)) or [[]]:
+        batch = Batch(some, split_compounds=True)
+        content = is_content(batch.tag)
+        parts.append(KeyLists(np.bincount(batch.doc[content], minlength=len(batch)), batch.key[content]))
+    return KeyLists.chain(parts)
 
 
-def _spellings(records: list[Record], counts: Counts) -> tuple[Ints, list[str]]:
+def _spellings(uses: Counter[str], counts: Counts) -> tuple[Ints, list[str]]:
     """The rows of the keywords, in order, and their most common spellings."""
-    uses = Counter(keyword for record in records for keyword in keywords_of(record))
     ranked = sorted(uses, key=lambda keyword: (-uses[keyword] * _care(keyword), keyword))
     rows, best = np.unique(counts.phrases.find(phrase_keys(ranked)), return_index=True)
     return rows, [without_title_case(ranked[place]) for place in best]

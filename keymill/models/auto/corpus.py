@@ -78,6 +78,10 @@ class Corpus(Struct, frozen=True):
     def __len__(self) -> int:
         return len(self.papers.records)
 
+    @property
+    def year(self) -> Ints:
+        return np.array([record.year or 0 for record in self.papers.records], np.int64)
+
     def select(self, rows: Ints) -> "Corpus":
         papers = Papers([self.papers.records[i] for i in rows], [self.papers.fingerprints[i] for i in rows])
         return Corpus(papers, self.mentioned.select(rows), self.chosen.select(rows))

@@ -5,11 +5,15 @@ from typing import Self
 import numpy as np
 from msgspec import Struct
 
-from keymill.models.auto.corpus import Corpus, Role
-from keymill.text.arrays import Array, Flags, Floats, Ints, Keys, KeyTable, pick, run_starts
+from keymill.models.auto.corpus import Corpus, Phrases, Role
+from keymill.models.spools import KeyCounter
+from keymill.text.arrays import Array, Flags, Floats, Ints, Keys, KeyTable, pick
 
 FEWEST_MENTIONS = 2
 """Most phrases occur in one paper only. They are not kept, and count as unseen."""
+_MOST_PHRASES = 6_000_000
+"""A library that has more loses its rarest too, which bounds the memory."""
+_ENTRIES_AT_ONCE = 500_000
 
 
 class Usage(Struct, frozen=True):
@@ -46,18 +50,20 @@ class Counts(Struct, frozen=True):
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
-        keys = np.sort(corpus.mentioned.key)
-        starts = np.flatnonzero(run_starts(keys))
-        mentions = np.diff(starts, append=len(keys))
-        common = mentions >= FEWEST_MENTIONS
-        keys = keys[starts[common]]
-        phrases = KeyTable.of(np.concatenate([keys, corpus.chosen.key]))
+        mentioned = KeyCounter()
+        mentioned.add(corpus.mentioned.key)
+        return cls.merged(mentioned, corpus.chosen, recency(corpus.year))
+
+    @classmethod
+    def merged(cls, mentioned: KeyCounter, chosen: Phrases, recency: Ints) -> Self:
+        keys, mentions = mentioned.counts(FEWEST_MENTIONS, _MOST_PHRASES)
+        phrases, paper = KeyTable.of(np.concatenate([keys, chosen.key])), chosen.paper
         table = np.zeros((len(phrases), len(Usage.__struct_fields__)), np.int32)
-        table[phrases.find(keys), 0] = mentions[common]
-        np.add.at(
-            table, phrases.find(corpus.chosen.key), shares(corpus.chosen.value, recency(corpus)[corpus.chosen.paper])
-        )
-        return cls(phrases, table, len(corpus), int(np.count_nonzero(np.diff(corpus.chosen.bounds))))
+        table[phrases.find(keys), 0] = mentions
+        for start in range(0, len(paper), _ENTRIES_AT_ONCE):
+            some = slice(start, start + _ENTRIES_AT_ONCE)
+            np.add.at(table, phrases.find(chosen.key[some]), shares(chosen.value[some], recency[paper[some]]))
+        return cls(phrases, table, len(recency), int(np.count_nonzero(np.diff(chosen.bounds))))
 
     def common(self) -> "Counts":
         """Without the phrases that say little, so that the counts are small enough to ship."""
@@ -80,9 +86,8 @@ def shares(roles: Ints, recency: Ints) -> Array:
     return np.column_stack([none, whole, whole & mentioned, none + 1, mentioned, start, end, whole * recency])
 
 
-def recency(corpus: Corpus) -> Ints:
+def recency(years: Ints) -> Ints:
     """16 for the library's latest papers, and half as much for every three years before."""
-    years = np.array([record.year or 0 for record in corpus.papers.records], np.int64)
     dated = years[years > 0]
     age = np.where(years > 0, np.quantile(dated, 0.95, method="lower") - years, 0) if len(dated) else years
     return np.ceil(16 * 0.5 ** (np.clip(age, 0, 30) / 3)).astype(np.int32)

@@ -33,7 +33,7 @@ def lessons(corpus: Corpus, field: Ints, indexed: Flags, papers: int, seed: int)
     """`field` numbers each paper's field of science. The statistics of a lesson never count its own papers."""
     dice = np.random.default_rng(seed)
     records = corpus.papers.records
-    year = np.array([record.year or 0 for record in records])
+    year = corpus.year
     _, file = np.unique([record.source for record in records], return_inverse=True)
     fold = np.array([prints[0] % _FOLDS if prints else 0 for prints in corpus.papers.fingerprints])
     usable = np.array([can_teach(record) for record in records])

@@ -1,7 +1,7 @@
 """BibRank's idea with nothing left to choose: related papers are found, and the evidence's weights are learned."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated
 
 import numpy as np
@@ -15,8 +15,10 @@ from keymill.models.auto.context import Context
 from keymill.models.auto.corpus import Corpus
 from keymill.models.auto.evidence import Evidence
 from keymill.models.auto.explaining import explain
+from keymill.models.auto.shards import Shard
+from keymill.models.counting import CountingMethod
 from keymill.models.library import Papers
-from keymill.models.method import Method, Ranking, Reasons
+from keymill.models.method import Ranking, Reasons
 from keymill.records import Keyphrase, Record
 from keymill.text.arrays import Floats, Ints, sum_by
 from keymill.text.batch import Batch
@@ -24,11 +26,12 @@ from keymill.text.tags import Tag
 from keymill.text.tokens import Glue
 
 
-class Auto(Method, frozen=True):
+class Auto(CountingMethod, frozen=True):
     """Weighs the text and the keywords of related papers with a trained ranker; scores are probabilities."""
 
     paper = "keymill's own; it extends BibRank"
     learned = Context
+    counted = Shard
     reads_keywords = True
     splits_compounds = True
     spare_phrases = 5
@@ -41,10 +44,17 @@ class Auto(Method, frozen=True):
     def trained(self) -> bool:
         return self.train
 
+    def count(self, papers: Papers) -> Shard:
+        return Shard.of(Corpus.of(papers))
+
+    def merge(self, shards: Iterable[Shard]) -> Context:
+        return Context.merged(shards)
+
     def fit(self, library: Sequence[Record]) -> Context:
-        papers = Papers.of(library)
-        context = Context.of(Corpus.of(papers))
-        return replace(context, trees=adapted(papers.records, context, builtin())) if self.train else context
+        context: Context = super().fit(library)
+        return (
+            replace(context, trees=adapted(Papers.of(library).records, context, builtin())) if self.train else context
+        )
 
     def rank(self, batch: Batch, learned: Context) -> Ranking:
         evidence = Evidence(batch, learned, builtin().statistics)

@@ -15,7 +15,7 @@ from keymill.models.auto.builtin import Builtin, Nouns, Statistics, Trees
 from keymill.models.auto.corpus import Corpus, keywords_of
 from keymill.models.auto.counts import Counts
 from keymill.models.auto.lessons import lessons
-from keymill.models.library import Finder, Papers, flatten
+from keymill.models.library import Finder, KeyLists, Papers
 from keymill.records import Record
 from keymill.text.arrays import Flags, KeyTable, Strings
 from keymill.text.tags import Tag, tag_word
@@ -56,7 +56,7 @@ def rebuild(
     first = grown(size // 4, 50, _FIRST)
     log.info("growing the second pass's trees")
     second = grown(size, 700, _SECOND, first)
-    statistics = Statistics(Counts.of(corpus).common(), KeyTable.of(flatten(corpus.papers.fingerprints)[1]))
+    statistics = Statistics(Counts.of(corpus).common(), KeyTable.of(KeyLists.of(corpus.papers.fingerprints).keys))
     return Builtin(Trees(first, second), statistics, _nouns(corpus.papers.records))
 
 
@@ -77,7 +77,7 @@ def _overlap(corpus: Corpus, excluded: Corpus) -> Flags:
     (ours, our_sizes), (theirs, their_sizes) = phrases(corpus), phrases(excluded)
     shared = (ours @ theirs.T).tocoo()
     alike = shared.data >= np.maximum(np.minimum(our_sizes[shared.row], their_sizes[shared.col]) / 2, 4)
-    same = Finder.of(*flatten(excluded.papers.fingerprints)).own(corpus.papers.records)
+    same = Finder.of_lists(KeyLists.of(excluded.papers.fingerprints)).own(corpus.papers.records)
     return np.isin(np.arange(len(corpus)), np.concatenate([shared.row[alike], same.doc]))
 
 

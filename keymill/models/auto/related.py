@@ -1,6 +1,6 @@
 """Finding a record's related papers: those with similar text, and those by its authors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Self
 
@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 
 from keymill.models.auto.corpus import Corpus, Phrases
 from keymill.models.auto.counts import FEWEST_MENTIONS, Counts
-from keymill.models.library import Finder, Own, flatten
+from keymill.models.library import Finder, KeyLists, Own
 from keymill.models.search import Index, Related
 from keymill.records import Record, plain_words
 from keymill.text.arrays import Floats, Ints, number, offsets, pick, sum_by, top
@@ -27,20 +27,18 @@ class TextIndex(Index, frozen=True):
     """For each phrase of the library's counts, the papers with keywords in which its TF-IDF is highest."""
 
     @classmethod
-    def of(cls, corpus: Corpus, counts: Counts) -> Self:
-        parts: list[tuple[Ints, Ints, Floats]] = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
-        with_keywords = np.flatnonzero(np.diff(corpus.chosen.bounds))
-        for start in range(0, len(with_keywords), 2000):
-            papers = with_keywords[start : start + 2000]
-            text, chosen = corpus.mentioned.select(papers), corpus.chosen.select(papers)
-            paper, key = np.concatenate([text.paper, chosen.paper]), np.concatenate([text.key, chosen.key])
-            phrase, first = number(key + paper.astype(np.uint64))
-            weight = sum_by(phrase, np.concatenate([text.value, np.full(len(chosen.key), 2)]), len(first))
-            both = Phrases.of(paper[first], key[first], np.minimum(weight, 250).astype(np.uint8), len(papers))
-            paper, term, weight = _vectors(both, counts, _PAPER_TERMS, np.zeros(len(papers), np.int64))
-            parts.append((papers[paper], term, weight))
-        paper, term, weight = map(np.concatenate, zip(*parts, strict=True))
-        return cls.of_vectors(paper, term, weight, len(counts.phrases))
+    def of(cls, shards: Iterable[Phrases], counts: Counts) -> Self:
+        """From each shard's `search_terms`."""
+
+        def vectors() -> Iterator[tuple[Ints, Ints, Floats]]:
+            first = 0
+            for phrases in shards:
+                papers = len(phrases.bounds) - 1
+                paper, term, weight = _vectors(phrases, counts, _PAPER_TERMS, np.zeros(papers, np.int64))
+                yield first + paper, term, weight
+                first += papers
+
+        return cls.of_vectors(vectors(), len(counts.phrases))
 
     def search(self, mentioned: Phrases, counts: Counts, own: Own) -> Related:
         docs = len(mentioned.bounds) - 1
@@ -49,6 +47,18 @@ class TextIndex(Index, frozen=True):
         bounds = offsets(np.bincount(doc, minlength=docs)).astype(np.int32)
         queries = csr_array((weight.astype(np.float32), term.astype(np.int32), bounds), (docs, len(counts.phrases)))
         return self.nearest(queries, counts.papers, own, NEIGHBOURS)
+
+
+def search_terms(corpus: Corpus) -> Phrases:
+    """What the papers with keywords are found by: their short phrases, and their keywords' parts, which count twice."""
+    text, chosen = corpus.mentioned, corpus.chosen
+    with_keywords = np.flatnonzero(np.diff(chosen.bounds)[text.paper])
+    paper, key = np.append(text.paper[with_keywords], chosen.paper), np.append(text.key[with_keywords], chosen.key)
+    phrase, first = number(key + paper.astype(np.uint64))
+    weight = sum_by(phrase, np.append(text.value[with_keywords], np.full(len(chosen.key), 2)), len(first))
+    return Phrases.of(
+        paper[first[weight > 0]], key[first[weight > 0]], np.minimum(weight[weight > 0], 250), len(corpus)
+    )
 
 
 def _vectors(phrases: Phrases, counts: Counts, terms: int, copies: Ints) -> tuple[Ints, Ints, Floats]:
@@ -71,22 +81,20 @@ class AuthorIndex(Struct, frozen=True):
     finder: Finder
 
     @classmethod
-    def of(cls, corpus: Corpus) -> Self:
-        records = corpus.papers.records
-        paper, author = flatten(_authors(records))
-        years = np.array([record.year or 0 for record in records], np.float32)
-        latest = top(number(author)[0], years[paper], _PAPERS_PER_AUTHOR)
+    def of(cls, authors: KeyLists, year: Ints) -> Self:
+        paper, author = authors.owner, authors.keys
+        latest = top(number(author)[0], year.astype(np.float32)[paper], _PAPERS_PER_AUTHOR)
         return cls(Finder.of(paper[latest], author[latest]))
 
     def search(self, records: Sequence[Record], own: Own) -> Related:
         """A paper is the closer, the more authors it shares with the record."""
-        doc, paper = self.finder.find(*flatten(_authors(records)))
+        doc, paper = self.finder.find(author_keys(records))
         pairs, shared = np.unique((doc << 32) + paper, return_counts=True)
         return Related.closest(pairs >> 32, pairs & 0xFFFFFFFF, shared.astype(np.float64), own, NEIGHBOURS)
 
 
-def _authors(records: Sequence[Record]) -> list[list[int]]:
-    return [sorted(set(map(_author_key, record.authors[:_MOST_AUTHORS])) - {0}) for record in records]
+def author_keys(records: Sequence[Record]) -> KeyLists:
+    return KeyLists.of([sorted(set(map(_author_key, record.authors[:_MOST_AUTHORS])) - {0}) for record in records])
 
 
 @lru_cache(maxsize=1 << 16)
