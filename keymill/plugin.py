@@ -1,8 +1,9 @@
 """What the author of a method imports. docs/extending.md describes each name."""
 
+from keymill.models.counting import CountingMethod
 from keymill.models.embedding import EmbeddingMethod
 from keymill.models.graphs import WordGraph, pagerank
-from keymill.models.library import Finder, Keywords, Papers, flatten
+from keymill.models.library import Finder, KeyLists, Keywords, Papers, keyword_keys
 from keymill.models.method import Damping, MaxCandidates, MaxWords, Method, MinWords, Ranking, Reasons, Window
 from keymill.models.vectors import Vectors
 from keymill.records import Keyphrase, Record
@@ -15,6 +16,7 @@ from keymill.text.terms import phrase_keys
 __all__ = [
     "Batch",
     "Candidates",
+    "CountingMethod",
     "Damping",
     "EmbeddingMethod",
     "Finder",
@@ -24,6 +26,7 @@ __all__ = [
     "KeyTable",
     "Keyphrase",
     "Keys",
+    "KeyLists",
     "Keywords",
     "MaxCandidates",
     "MaxWords",
@@ -38,7 +41,7 @@ __all__ = [
     "Vectors",
     "Window",
     "WordGraph",
-    "flatten",
+    "keyword_keys",
     "is_content",
     "is_nominal",
     "known_terms",

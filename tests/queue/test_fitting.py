@@ -22,7 +22,7 @@ def test_a_queued_fit_is_saved_and_used_on_files_and_in_the_queue(client, run_cl
 
 @pytest.mark.parametrize("method", ["auto", "bibrank", "tfidf", "collabrank"])
 def test_a_library_counted_in_shards_gives_the_fit_of_the_whole(client, invent, save, name, monkeypatch, method):
-    records = invent(60)
+    records = list(map(invent, range(60)))
     for collection, some in ((name, records[:45]), (f"{name}-b", records[30:])):
         client.wait(client.ingest(save(f"{collection}.jsonl", some), collection))
     whole = Recipe.make(method).fit(keymill.read(save("all.jsonl", records)))
