@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from keymill import __version__
-from keymill.cli import dataset, files, fitting, methods, queue, stack, topics
+from keymill.cli import dataset, files, fitting, jobs, methods, results, stack, submitting, topics
 from keymill.cli.output import say
 from keymill.errors import KeymillError, UsageError
 
@@ -20,8 +20,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for commands in (files.app, methods.app, topics.app, dataset.app, fitting.app, stack.app, queue.app):
-    app.add_typer(commands)
+for commands in (files, methods, topics, dataset, fitting, stack, submitting, results, jobs):
+    app.add_typer(commands.app)
 
 
 def _print_version(wanted: bool) -> None:

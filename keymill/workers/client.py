@@ -8,17 +8,16 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from sqlalchemy import Connection
-
 from keymill import settings
-from keymill.db import batches, collections, jobs, outputs, roster
-from keymill.db.collections import Collection, Pick
+from keymill.db import batches, collections, jobs, outputs
+from keymill.db.collections import Collection
 from keymill.db.database import Database
 from keymill.db.jobs import Job, State
 from keymill.errors import InputError, KeymillError, ServiceError, UsageError
 from keymill.models.recipe import Recipe
 from keymill.models.saved import Model
 from keymill.records import Problem, Record, Result
+from keymill.workers import NO_LIBRARY, steering
 
 if TYPE_CHECKING:
     from keymill.api.bibliography import Outcome
@@ -28,8 +27,6 @@ if TYPE_CHECKING:
 StrPath = str | PathLike[str]
 JobOrId = Job | int
 Selections = str | Sequence[str]
-
-NO_LIBRARY = "none"
 
 
 class Client:
@@ -90,7 +87,7 @@ class Client:
         **options: Any,
     ) -> Job:
         """Extract keyphrases. The library is by default the selection itself; a saved `model` brings its own."""
-        from keymill.workers import extract, fit
+        from keymill.workers import submitting
 
         if model:
             if method or parameters or library:
@@ -101,28 +98,21 @@ class Client:
         recipe.check_library(library is not None)
         self._broker.ping()
         with self._database.transaction() as db:
-            picks = collections.pick(db, selection)
-            if isinstance(library, Model):
-                learned_from: fit.Library | Model = library
-            else:
-                learned_from = fit.Library.of(*((selection, picks) if library is None else _library(db, library)))
-            job_id = extract.submit(
-                db, selection, picks, recipe, extract.pin_encoder(recipe), learned_from, requested=True
-            )
+            job_id = submitting.extraction(db, selection, recipe, library)
         return self._announce(job_id)
 
     def fit(
         self, library: Selections, method: str | Recipe | None = None, parameters: Mapping[str, object] = {}
     ) -> Job:
         """Fit a method ahead of the extractions that will need it, or for `model`."""
-        from keymill.workers import fit
+        from keymill.workers import submitting
 
         recipe = method if isinstance(method, Recipe) else Recipe.make(method, parameters)
         if not recipe.learns:
             raise UsageError(f"{recipe.method} learns nothing from a library, so there is nothing to fit")
         self._broker.ping()
         with self._database.transaction() as db:
-            job_id, _ = fit.submit(db, recipe, fit.Library.of(*_library(db, library)), requested=True)
+            job_id = submitting.fitting(db, recipe, library)
         return self._announce(job_id)
 
     def evaluate(
@@ -150,25 +140,14 @@ class Client:
         from keymill.api.scoring import make_recipes
         from keymill.api.sources import warn
         from keymill.evaluation.protocol import Protocol
-        from keymill.workers import evaluate, fit
+        from keymill.workers import submitting
 
         protocol = Protocol.make(k, top, match, gold, average, metric)
         files, explicit = read_predictions(predictions), library is not None
         recipes = make_recipes(methods, parameters, options, predicted=bool(files), explicit=explicit)
         self._broker.ping()
         with self._database.transaction() as db:
-            picks = collections.pick(db, selection)
-            if not any(pick.has_keywords for pick in picks):
-                raise InputError(f'no record of "{selection}" has keywords to score against; select others')
-            predicted = evaluate.match(db, selection, picks, files, on_stray or warn)
-            name, kept, removed = selection, picks, 0
-            if library is not None:
-                name, everything = _library(db, library)
-                kept, removed = evaluate.without_evaluated(db, everything, picks)
-            learned_from = fit.Library.of(name, kept)
-            job_id = evaluate.submit(
-                db, selection, picks, protocol, recipes, predicted, learned_from, explicit=explicit, removed=removed
-            )
+            job_id = submitting.evaluation(db, selection, protocol, recipes, files, library, on_stray or warn)
         return self._announce(job_id)
 
     def job(self, job: JobOrId) -> Job:
@@ -200,32 +179,19 @@ class Client:
     def unserved_queues(self, job: JobOrId) -> list[str]:
         """The queues that hold a job up because no worker serves them."""
         with self._database.transaction() as db:
-            wanted = {member.queue for member in jobs.with_needs(db, _id(job)) if member.state in jobs.OPEN}
-            return sorted(wanted - roster.served_queues(db))
+            return steering.unserved_queues(db, _id(job))
 
     def cancel(self, job: JobOrId) -> Job:
         """Stop a job, keeping its finished batches for `retry`."""
         with self._database.transaction() as db:
-            jobs.lock(db)
-            found = jobs.get(db, _id(job))
-            if found.state in (State.DONE, State.FAILED):
-                raise KeymillError(f"job {found.id} cannot be cancelled: it has already ended as {found.state}")
-            jobs.stop(db, found.id, State.CANCELLED)
-            return jobs.get(db, found.id)
+            return steering.cancel(db, _id(job))
 
     def retry(self, job: JobOrId) -> Job:
         """Do what a cancelled or failed job left undone, and try again the records that it gave up on."""
         self._broker.ping()
         with self._database.transaction() as db:
-            jobs.lock(db)
-            *needed, found = jobs.with_needs(db, _id(job))
-            if found.active:
-                raise KeymillError(f"job {found.id} is still {found.state}; `keymill wait {found.id}` follows it")
-            for member in [*filter(_left_undone, needed), found]:
-                if not jobs.reopen(db, member):
-                    why = f" ({member.message}); correct the input and submit it again" if member.message else ""
-                    raise KeymillError(f"job {member.id} has nothing left to try{why}")
-        return self._announce(found.id)
+            steering.retry(db, _id(job))
+        return self._announce(_id(job))
 
     def results(self, job: JobOrId) -> Iterator[Result]:
         """An extraction's results: one for each entry, in input order, read as they are asked for."""
@@ -292,14 +258,8 @@ class Client:
 
     def problems(self, job: JobOrId) -> list[Problem]:
         """The entries and files that a job could not read or rank."""
-        found = []
         with self._database.transaction() as db:
-            for member in jobs.with_needs(db, _id(job)):
-                if member.kind == "ingest":
-                    found += outputs.unreadable_entries(db, member.id)
-                elif member.kind == "extract" and member.counts.get("failed"):
-                    found += outputs.failed_entries(db, member.id)
-        return list(dict.fromkeys(found))
+            return steering.problems(db, _id(job))
 
     def records(self, selection: str) -> Iterator[Record]:
         """The selected entries as their files had them, duplicates too."""
@@ -331,29 +291,8 @@ class Client:
         return family[-1]
 
     def _finished(self, job: JobOrId, kind: str) -> int:
-        found = self.job(job)
-        if found.kind != kind:
-            wanted = {"extract": "keyphrases", "evaluate": "scores", "fit": "model"}[kind]
-            raise UsageError(f"the {found.kind} job {found.id} has no {wanted}; see `keymill jobs {found.id}`")
-        if found.done < found.total:
-            advice = f"`keymill {'wait' if found.active else 'retry'} {found.id}`"
-            raise KeymillError(f"job {found.id} has no complete results: its state is {found.state}; run {advice}")
-        return found.id
-
-
-def _library(db: Connection, library: Selections) -> tuple[str, list[Pick]]:
-    """The name and the entries of an explicit library."""
-    selections = [library] if isinstance(library, str) else list(dict.fromkeys(library))
-    if selections in ([], [NO_LIBRARY]):
-        return NO_LIBRARY, []
-    if NO_LIBRARY in selections:
-        raise UsageError(f'the library "{NO_LIBRARY}" is empty, and cannot stand beside another; give one of them')
-    return " + ".join(selections), [pick for text in selections for pick in collections.pick(db, text)]
-
-
-def _left_undone(needed: Job) -> bool:
-    gave_up = needed.kind == "embed" and needed.state == State.DONE and bool(needed.counts.get("failed"))
-    return gave_up or needed.state in (State.FAILED, State.CANCELLED)
+        with self._database.transaction() as db:
+            return steering.finished(db, _id(job), kind)
 
 
 def _id(job: JobOrId) -> int:
