@@ -2,28 +2,16 @@
 
 usage: python benchmarks/library_size.py LIBRARY RECORDS [--times N]
 
-The larger library is made up: each added paper has the title, authors and keywords of one real paper, and an
-abstract that joins its first half to the second half of another's.
+The larger library adds made-up papers to the real ones (see made.py).
 """
 
 import argparse
-import random
 import resource
 import time
 
-from msgspec.structs import replace
+from made import made_records
 
 import keymill
-
-
-def enlarged(library, times):
-    dice = random.Random(0)
-    yield from library
-    for copy in range(1, times):
-        for record in library:
-            own, other = record.abstract.split(), dice.choice(library).abstract.split()
-            abstract = " ".join([*own[: len(own) // 2], *other[len(other) // 2 :]])
-            yield replace(record, title=f"{record.title} {copy}", abstract=abstract, doi="")
 
 
 def main():
@@ -36,7 +24,7 @@ def main():
     library, records = keymill.read(given.library), keymill.read(given.records)
     for times in (1, given.times):
         start = time.process_time()
-        extractor = keymill.Extractor("auto", library=list(enlarged(library, times)))
+        extractor = keymill.Extractor("auto", library=[*library, *made_records(library, (times - 1) * len(library))])
         fitting = time.process_time() - start
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
         extractor.extract(records)  # The first round also loads the model and learns the records' words.

@@ -6,15 +6,21 @@ from datetime import timedelta
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, Update, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Update, case, column, func, insert, select, table, update
 
 from keymill.db import jobs as job_store
 from keymill.db.bulk import among, number_array, storable
+from keymill.db.database import cut_off_if_idle
 from keymill.db.jobs import DELIVERY, OPEN, Kind, State
 from keymill.db.tables import batches, jobs, needs
 
 MAX_ATTEMPTS = 3
+PARTS = 16
+"""Of a batch that keeps failing. Three rounds find one record among 2,000."""
+DIED = "its worker died"
+HUNG = "it ran past the time limit"
 
+_sessions = table("pg_stat_activity", column("pid"), column("application_name"))
 _now = func.clock_timestamp()
 _job_is_open = select(jobs.c.id).where(jobs.c.id == batches.c.job_id, jobs.c.state.in_(OPEN)).exists()
 
@@ -55,13 +61,14 @@ def calls(db: Connection, job_ids: Iterable[int]) -> list[Call]:
     return _calls(db, among(batches.c.job_id, job_ids))
 
 
-def claim(db: Connection, batch_id: int, lease: timedelta) -> Batch | None:
+def claim(db: Connection, batch_id: int, lease: timedelta, task_id: str = "") -> Batch | None:
     """Take a queued batch. The attempt counts from now, so one that kills its worker counts too."""
     job_store.lock(db)
+    token = f"{task_id}/{secrets.token_hex(12)}"
     row = db.execute(
         update(batches)
         .where(batches.c.id == batch_id, batches.c.state == "queued", _job_is_open)
-        .values(state="running", token=secrets.token_hex(16), attempts=batches.c.attempts + 1, due=_now + lease)
+        .values(state="running", token=token, attempts=batches.c.attempts + 1, due=_now + lease)
         .returning(*(batches.c[name] for name in Batch.__struct_fields__))
     ).first()
     if row is None:
@@ -71,8 +78,15 @@ def claim(db: Connection, batch_id: int, lease: timedelta) -> Batch | None:
     return Batch(*row)
 
 
-def renew(db: Connection, batch: Batch, lease: timedelta) -> None:
-    db.execute(_held(batch).values(due=_now + lease))
+def renew(db: Connection, batch: Batch, lease: timedelta) -> bool:
+    """Return whether the work is still wanted."""
+    cut_off_if_idle(db, lease)
+    return db.execute(_held(batch).where(_job_is_open).values(due=_now + lease)).rowcount == 1
+
+
+def sign(db: Connection, batch: Batch) -> None:
+    """Mark a transaction as this attempt's, so that it ends with the lease and its locks with it."""
+    db.execute(select(func.set_config("application_name", batch.token, True)))
 
 
 def holds(db: Connection, batch: Batch) -> bool:
@@ -104,17 +118,23 @@ def refund(db: Connection, batch: Batch) -> None:
     db.execute(unsettled.values(attempts=func.greatest(batches.c.attempts - 1, 0)))
 
 
-def halve(db: Connection, batch: Batch) -> list[Call]:
-    """Make two of a batch that this transaction `holds`. A half gets one attempt; a single record, two."""
-    middle = len(batch.record_ids) // 2
-    first, second = (
-        {"record_ids": number_array(ids), "size": len(ids), "attempts": MAX_ATTEMPTS - 1 - (len(ids) == 1)}
-        for ids in (batch.record_ids[:middle], batch.record_ids[middle:])
+def divide(db: Connection, batch: Batch) -> list[Call]:
+    """Cut up a batch that this transaction `holds`. A part gets one attempt; a single record, two."""
+    ids, count = batch.record_ids, min(PARTS, len(batch.record_ids))
+    first, *others = (
+        {"record_ids": number_array(part), "size": len(part), "attempts": MAX_ATTEMPTS - 1 - (len(part) == 1)}
+        for part in (ids[len(ids) * n // count : len(ids) * (n + 1) // count] for n in range(count))
     )
     db.execute(_held(batch).values(**_queued(), **first))
     shared = {"job_id": batch.job_id, "number": batch.number, "spec": batch.spec, "error": batch.error}
-    new = insert(batches).values(**_queued(), **second, **shared).returning(batches.c.id)
-    return _calls(db, batches.c.id.in_((batch.id, db.scalar(new))))
+    new = [db.scalar(insert(batches).values(**_queued(), **part, **shared).returning(batches.c.id)) for part in others]
+    return _calls(db, batches.c.id.in_((batch.id, *new)))
+
+
+def follow(db: Connection, batch: Batch, spec: object) -> list[Call]:
+    """Add a batch to the job of one that this transaction `holds`. Only a new job's first batch is served sooner."""
+    row = {"job_id": batch.job_id, "number": 1, "size": 0, "record_ids": [], "spec": spec, "attempts": 0, "error": ""}
+    return _calls(db, batches.c.id == db.scalar(insert(batches).values(**_queued(), **row).returning(batches.c.id)))
 
 
 def outputs(db: Connection, job_id: int) -> Sequence[Any]:
@@ -131,10 +151,17 @@ def unembedded(db: Connection, batch: Batch) -> dict[int, str]:
 
 
 def end_expired_leases(db: Connection) -> int:
-    expired = select(batches.c.id).where(batches.c.state == "running", batches.c.due < _now)
-    error = "its worker died, or ran past the time limit"
-    ended = update(batches).where(batches.c.id.in_(expired.with_for_update(skip_locked=True)))
-    return db.execute(ended.values(state="queued", token=None, error=error)).rowcount
+    return _end_leases(db, batches.c.due < _now)
+
+
+def end_lease_of(db: Connection, task_id: str) -> None:
+    """For a worker that need not wait to see whether one of its own tasks goes on."""
+    _end_leases(db, batches.c.token.startswith(f"{task_id}/", autoescape=True))
+
+
+def note_hang(db: Connection, batch_id: int) -> None:
+    unsettled = update(batches).where(batches.c.id == batch_id, batches.c.state.in_(("queued", "running")))
+    db.execute(unsettled.values(error=HUNG))
 
 
 def overdue(db: Connection) -> list[Call]:
@@ -146,6 +173,17 @@ def note_sent(db: Connection, sent: Iterable[Call]) -> None:
     ours = among(batches.c.id, (call.batch_id for call in sent))
     queued = select(batches.c.id).where(ours, batches.c.state == "queued").with_for_update(skip_locked=True)
     db.execute(update(batches).where(batches.c.id.in_(queued)).values(due=_now + DELIVERY))
+
+
+def _end_leases(db: Connection, condition: ColumnElement[bool]) -> int:
+    running = select(batches.c.id, batches.c.token).where(batches.c.state == "running", condition)
+    if tokens := dict(db.execute(running.with_for_update(skip_locked=True)).tuples().all()):
+        error = case((batches.c.error == HUNG, HUNG), else_=DIED)
+        ended = update(batches).where(among(batches.c.id, tokens))
+        db.execute(ended.values(state="queued", token=None, error=error, due=func.now()))
+        signed = _sessions.c.application_name.in_(tokens.values())
+        db.execute(select(func.pg_terminate_backend(_sessions.c.pid)).where(signed))
+    return len(tokens)
 
 
 def _calls(db: Connection, condition: ColumnElement[bool]) -> list[Call]:

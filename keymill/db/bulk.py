@@ -1,11 +1,12 @@
 """Many rows, or many bytes, at a time."""
 
+import struct
 from collections.abc import Iterable, Sequence
-from io import StringIO
+from io import BytesIO, StringIO
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, Table, any_, cast, func, literal, select
+from sqlalchemy import BigInteger, ColumnElement, Connection, Table, any_, cast, func, literal, select, text
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 _ROWS_PER_COPY = 5000
@@ -22,10 +23,25 @@ def copy_rows(db: Connection, table: Table, rows: Iterable[Sequence[object]]) ->
     cursor.close()
 
 
+def copy_values(db: Connection, table: Table, **values: bytes) -> None:
+    """Insert one row from values in PostgreSQL's binary form, so that long ones need no escaping."""
+    fields = (piece for value in values.values() for piece in (struct.pack("!i", len(value)), value))
+    data = b"".join([b"PGCOPY\n\xff\r\n\0", struct.pack("!iih", 0, 0, len(values)), *fields, b"\xff\xff"])
+    cursor = db.connection.cursor()
+    cursor.copy_expert(f"COPY {table.name} ({', '.join(values)}) FROM STDIN BINARY", BytesIO(data), size=1 << 18)
+    cursor.close()
+
+
+def use_indexes(db: Connection) -> None:
+    """For a transaction of look-ups. Without statistics, the planner would read a growing table for each batch."""
+    unwanted = ("enable_seqscan", "enable_hashjoin", "enable_mergejoin", "jit")
+    db.execute(text("; ".join(f"SET LOCAL {name} = off" for name in unwanted)))
+
+
 def new_ids(db: Connection, table: Table, count: int) -> list[int]:
     """Reserve ids, so that rows that point to each other can be copied in."""
     next_id = func.nextval(f"{table.name}_id_seq")
-    return list(db.scalars(select(next_id).select_from(func.generate_series(1, count))))
+    return db.scalar(select(func.array_agg(next_id)).select_from(func.generate_series(1, count))) or []
 
 
 def among(column: ColumnElement[Any], numbers: Iterable[int]) -> ColumnElement[bool]:

@@ -4,13 +4,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct, structs
-from sqlalchemy import ColumnElement, Connection, delete, func, select, union, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, func, select, union, update
 
 from keymill.db.bulk import among, copy_rows, number_array
 from keymill.db.database import Lock
 from keymill.db.tables import entries, papers, records, sources
 from keymill.papers import Identity
-from keymill.records import Record
+
+Facts = tuple[int | None, str, str, str]
+"""What selections look at: year, venue, series and topic."""
 
 
 class Entry(Struct, frozen=True, gc=False):
@@ -38,23 +40,38 @@ def note_copy(db: Connection, source_id: int, batch_id: int) -> bool:
     return db.execute(newest.values(newest_batch=batch_id)).rowcount == 1
 
 
+def any_of_source(db: Connection, source_id: int) -> bool:
+    return bool(db.scalar(select(select(entries.c.id).where(entries.c.source_id == source_id).exists())))
+
+
 def of_source(db: Connection, source_id: int) -> list[Entry]:
     return _read(db, entries.c.source_id == source_id)
 
 
 def of_similar_papers(db: Connection, collection_id: int, keys: set[int], paper_ids: set[int]) -> list[Entry]:
     """Every entry of the given papers, and of the collection's papers that have one of the identity keys."""
-    ours = select(entries.c.paper_id).join(sources).where(sources.c.collection_id == collection_id)
+    collection = select(sources.c.collection_id).where(sources.c.id == entries.c.source_id).scalar_subquery()
+    ours = select(entries.c.paper_id).where(collection == collection_id)
     similar = union(*(ours.where(among(key, keys)) for key in (entries.c.first_key, entries.c.second_key)))
     return _read(db, among(entries.c.paper_id, paper_ids.union(db.scalars(similar))))
 
 
-def put(db: Connection, source_id: int, rows: Iterable[tuple[Entry, Record]], replacing: Iterable[int]) -> None:
+def records_by_digest(db: Connection, source_id: int, identities: Iterable[Identity]) -> dict[int, int]:
+    """The ids of the records of at least those entries of a source that have one of the identities."""
+    if not any_of_source(db, source_id):
+        return {}
+    keys = {identity.keys[0] if identity.keys else 0 for identity in identities}
+    alike = among(entries.c.first_key, keys)
+    query = select(_digest(entries), entries.c.record_id, entries.c.source_id)
+    rows = db.execute(query.where(alike | entries.c.first_key.is_(None) if 0 in keys else alike))
+    return {digest: record_id for digest, record_id, source in rows if source == source_id}
+
+
+def put(db: Connection, source_id: int, rows: Iterable[tuple[Entry, Facts]], replacing: Iterable[int]) -> None:
     """Store entries. Those in `replacing` are there already."""
 
-    def row(entry: Entry, record: Record) -> tuple[object, ...]:
+    def row(entry: Entry, facts: Facts) -> tuple[object, ...]:
         place = entry.id, source_id, entry.position, entry.line, entry.key, entry.record_id, entry.paper_id
-        facts = record.year, record.venue, record.series, record.topic
         return *place, *facts, structs.astuple(entry.identity), *(*entry.identity.keys, None, None)[:2]
 
     db.execute(delete(entries).where(among(entries.c.id, replacing)))
@@ -68,8 +85,8 @@ def move(db: Connection, places: Sequence[tuple[int, int, int]]) -> None:
 
 
 def paper_digests(db: Connection, paper_ids: Iterable[int]) -> dict[int, int]:
-    query = select(papers.c.id, records.c.digest).join(records).where(among(papers.c.id, paper_ids))
-    return {row.id: row.digest for row in db.execute(query)}
+    query = select(papers.c.id, _digest(papers)).where(among(papers.c.id, paper_ids))
+    return dict(db.execute(query).all())
 
 
 def add_papers(db: Connection, record_ids: Mapping[int, int]) -> None:
@@ -86,10 +103,15 @@ def remove_papers(db: Connection, paper_ids: Iterable[int]) -> None:
 
 
 def _read(db: Connection, condition: ColumnElement[bool]) -> list[Entry]:
-    columns = [records.c.digest if name == "digest" else entries.c[name] for name in Entry.__struct_fields__]
-    query = select(*columns).select_from(entries.join(records)).where(condition)
-    rows = db.execute(query.order_by(entries.c.source_id, entries.c.position))
+    columns = [_digest(entries) if name == "digest" else entries.c[name] for name in Entry.__struct_fields__]
+    query = select(*columns).where(condition)
+    rows = db.execute(query.order_by(entries.c.source_id, entries.c.position).execution_options(yield_per=20_000))
     return [structs.replace(Entry(*row), identity=Identity(*row.identity)) for row in rows]
+
+
+def _digest(table: Table) -> ColumnElement[int]:
+    """A look-up, since a join of fresh tables may read all records."""
+    return select(records.c.digest).where(records.c.id == table.c.record_id).scalar_subquery()
 
 
 def _rows(rows: Collection[Sequence[int]], *names: str) -> Any:

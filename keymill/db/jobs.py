@@ -1,16 +1,16 @@
 """Jobs, and how they move between states. Every move happens under `lock`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, Text, cast, delete, func, insert, select, text, update
+from sqlalchemy import ColumnElement, Connection, Text, cast, delete, func, insert, select, update
 
 from keymill.db.bulk import among, copy_rows, new_ids, storable
-from keymill.db.database import Lock
+from keymill.db.database import Lock, cut_off_if_idle
 from keymill.db.tables import batches, jobs, needs, problems, results
 from keymill.errors import UsageError
 
@@ -80,8 +80,17 @@ class Slice(Struct, frozen=True):
 
 def lock(db: Connection) -> None:
     """Wait for the turn to change jobs. A holder that freezes is cut off, so that others can go on."""
-    db.execute(text("SET LOCAL idle_in_transaction_session_timeout = '30s'"))
+    cut_off_if_idle(db, timedelta(seconds=30))
     Lock.JOBS.take(db)
+
+
+def let_others_on(db: Connection) -> None:
+    """Commit the jobs made so far, and so give up `lock`. Removals are still held off."""
+    removal = f"({Lock.REMOVAL.value}, 0)"
+    db.exec_driver_sql(
+        f"SELECT pg_advisory_lock_shared{removal}; COMMIT AND CHAIN; "
+        f"SELECT pg_advisory_xact_lock_shared{removal}; SELECT pg_advisory_unlock_shared{removal}"
+    )
 
 
 def create(
@@ -96,11 +105,14 @@ def create(
     key: str | None = None,
     requested: bool = True,
     counts: dict[str, int] | None = None,
+    fill: Callable[[int], None] = lambda job_id: None,
 ) -> int:
-    lock(db)
+    """`fill` adds the job's own rows. It comes before the lock is taken, so it may be slow."""
     row = {"kind": kind, "queue": queue or kind, "title": storable(title), "spec": spec, "key": key, "message": ""}
     row |= {"requested": requested, "total": sum(part.size for part in slices), "done": 0, "counts": counts or {}}
     job_id: int = db.execute(insert(jobs).values(state=State.WAITING, **row).returning(jobs.c.id)).scalar_one()
+    fill(job_id)
+    lock(db)
     copy_rows(db, needs, ((job_id, other) for other in set(needed)))
     ids = new_ids(db, batches, len(slices))
     rows = (
@@ -108,7 +120,10 @@ def create(
         for n, s in enumerate(slices)
     )
     copy_rows(db, batches, rows)
-    _open_if_ready(db, job_id)
+    if not _open_if_ready(db, job_id):
+        for other in (get(db, other) for other in get(db, job_id).needs):
+            if other.state in (State.FAILED, State.CANCELLED):
+                stop(db, job_id, State.FAILED, f"it needs the {other.kind} job {other.id}, which is {other.state}")
     return job_id
 
 
@@ -117,6 +132,11 @@ def reusable(db: Connection, key: str, states: Sequence[State] = (*ACTIVE, State
     lock(db)
     found: int | None = db.scalar(select(func.min(jobs.c.id)).where(jobs.c.key == key, jobs.c.state.in_(states)))
     return found
+
+
+def request(db: Connection, job_id: int) -> None:
+    """Note that a user has asked for a job, so that it outlasts those that need it."""
+    _set(db, job_id, requested=True)
 
 
 def get(db: Connection, job_id: int) -> Job:
@@ -153,7 +173,12 @@ def add_progress(db: Connection, job_id: int, size: int, counts: dict[str, int])
     total = db.execute(select(jobs.c.counts).where(jobs.c.id == job_id)).scalar_one()
     for name, count in counts.items():
         total[name] = total.get(name, 0) + count
-    _set(db, job_id, done=jobs.c.done + size, counts=total)
+    _set(db, job_id, done=jobs.c.done + size, counts=total, message="")
+
+
+def note_hindrance(db: Connection, job_id: int, message: str) -> None:
+    """Say what holds a job up. Its next progress clears that."""
+    db.execute(update(jobs).where(jobs.c.id == job_id, jobs.c.state.in_(OPEN)).values(message=message))
 
 
 def complete(db: Connection, job_id: int) -> list[int]:

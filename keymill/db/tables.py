@@ -67,7 +67,7 @@ papers = Table(
     "papers",
     metadata,
     Column("id", BigInteger, primary_key=True),
-    Column("record_id", ForeignKey("records.id"), nullable=False),
+    Column("record_id", ForeignKey("records.id"), nullable=False, index=True),
 )
 
 entries = Table(
@@ -78,7 +78,7 @@ entries = Table(
     Column("position", Integer, nullable=False),
     Column("line", Integer, nullable=False),
     Column("key", Text, nullable=False),
-    Column("record_id", ForeignKey("records.id"), nullable=False),
+    Column("record_id", ForeignKey("records.id"), nullable=False, index=True),
     Column("paper_id", ForeignKey("papers.id"), nullable=False, index=True),
     # What selections look at.
     Column("year", Integer),
@@ -139,6 +139,36 @@ batches = Table(
     Column("counts", JSON),
     Column("output", JSON),
     Index("ix_batches_job_id_state", "job_id", "state"),
+)
+
+# A large file on its way into a collection. The row goes when the file is filed.
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("id", BigInteger, primary_key=True),
+    # Empty only within the transaction that submits the job.
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE")),
+    Column("source_id", ForeignKey("sources.id", ondelete="CASCADE"), nullable=False),
+    Column("unread", Integer, nullable=False),
+    # The batch that read the last part.
+    Column("batch_id", BigInteger),
+    Column("planned", Boolean, nullable=False),
+    # What was filed since its job last heard.
+    Column("counts", JSON, nullable=False),
+)
+
+# A part has its `data` until it is read, then its `arrivals`, then also their `steps`, and goes when it is filed.
+parts = Table(
+    "parts",
+    metadata,
+    Column("delivery_id", ForeignKey("deliveries.id", ondelete="CASCADE"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("data", LargeBinary),
+    Column("arrivals", LargeBinary),
+    Column("steps", LargeBinary),
+    # The records that its arrivals name, and the entries that its steps replace.
+    Column("record_ids", ARRAY(BigInteger)),
+    Column("edited", ARRAY(BigInteger)),
 )
 
 # The lines of an extraction's output, fixed when it is submitted.

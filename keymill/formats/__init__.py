@@ -60,7 +60,7 @@ FORMATS = (
 )
 SUFFIXES = (*(suffix for known in FORMATS for suffix in known.suffixes), ".pdf", ".xlsx", ".xlsm", ".zip")
 
-_OPENING = 1 << 18
+OPENING = 1 << 18
 _OTHER_EXPORT = r"(?m)^TY  - |\A\s*(?:<\?xml|\{\\rtf|%0 )"
 _IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0{4}", re.DOTALL)
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -113,7 +113,7 @@ def parse(
             continue
         its_topic = collapse(topic) if isinstance(topic, str) else topic.of(member.source)
         try:
-            yield from map(_within_limit, _entries(*member, its_topic, encoding, named))
+            yield from map(within_limit, _entries(*member, its_topic, encoding, named))
         except (InputError, MemoryError) as error:
             message = limits.OUT_OF_MEMORY if isinstance(error, MemoryError) else str(error)
             yield Problem(source=member.source, message=message)
@@ -137,7 +137,7 @@ def read(
 def format_of(source: str, text: str) -> str:
     """The module that reads a text file, or nothing if none does."""
     try:
-        return _format(source, text[:_OPENING], {}).module
+        return _format(source, text[:OPENING], {}).module
     except InputError:
         return ""
 
@@ -158,7 +158,7 @@ def _entries(
     if data.startswith(_OLD_OFFICE):
         raise InputError("the file is in an old Office format or has a password; save it as xlsx, CSV or plain text")
     text = files.decode(data, encoding)
-    chosen = _format(source, text[:_OPENING], columns)
+    chosen = _format(source, text[:OPENING], columns)
     reader: Callable[..., Iterator[Record | Problem]] = import_module(f"{__name__}.{chosen.module}").read
     return reader(source, text, topic, columns) if chosen.has_columns else reader(source, text, topic)
 
@@ -177,7 +177,7 @@ def _packed_entries(
     return benchmark.read(source, packed, topic, encoding)
 
 
-def _within_limit(item: Record | Problem) -> Record | Problem:
+def within_limit(item: Record | Problem) -> Record | Problem:
     if isinstance(item, Record):
         try:
             limits.check_length(len(item.title) + len(item.abstract) + len(item.text))

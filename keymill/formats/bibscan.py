@@ -5,13 +5,16 @@ that the expression does and more, and can say what is wrong.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
+from keymill.formats import limits
 from keymill.formats.bibsyntax import KEY, MAX_JOINED, WORD, Field, Malformed, Parser, next_head
 
 _MONTHS = "January February March April May June July August September October November December"
+_BEHIND, _AHEAD = 100, 1 << 16
+"""Characters around its place that a scanner of blocks keeps in view."""
 
 _HEAD = re.compile(
     rf"""%[^\n]*+ | @(?P<in_word>(?<=\w@))?[ \t]*+(?P<kind>[A-Za-z][\w-]*+)
@@ -36,7 +39,7 @@ _QUICK_PART = re.compile(r'"([^"]*+)"|([\w:.-]++)')
 _QUICK_END = re.compile(r",?\s*+\}")
 
 
-class Entry(Struct, gc=False):
+class Entry(Struct, gc=False, array_like=True, tag=0):
     kind: str
     key: str
     fields: dict[str, str]
@@ -49,7 +52,7 @@ class Entry(Struct, gc=False):
     """`text[start:end]` runs from the `@` to the closing brace."""
 
 
-class Broken(Struct, gc=False):
+class Broken(Struct, gc=False, array_like=True, tag=1):
     key: str
     line: int
     reason: str
@@ -57,7 +60,12 @@ class Broken(Struct, gc=False):
 
 def scan(text: str) -> Iterator[Entry | Broken]:
     """Every entry of the text, in order. Time is linear in its length, whatever it holds."""
-    return _Scanner(text).entries()
+    return _Scanner(text, ()).entries()
+
+
+def scan_blocks(blocks: Iterable[str]) -> Iterator[Entry | Broken]:
+    """As `scan` of the joined blocks, holding few of them. The entries' `start` and `end` mean nothing."""
+    return _Scanner("", blocks).entries()
 
 
 def field_places(text: str, entry: Entry) -> list[Field]:
@@ -74,30 +82,51 @@ class _LowerCase(dict[str, str]):
         return self.setdefault(name, name.lower())
 
 
+class _CutOff(Exception):
+    """An entry may go on in the next block."""
+
+
 class _Scanner:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, blocks: Iterable[str]) -> None:
         self.text = text
+        self.blocks = filter(None, blocks)
+        self.next_block = next(self.blocks, "")
         self.macros = {month[:3].lower(): month for month in _MONTHS.split()}
         self.lower = _LowerCase()
         self.position = 0
         self.line = 1
+        self.counted = 0
+        """The place whose line that is."""
         self.bound = 0
         """Where the next entry seems to start."""
         self.comments_close = True
         """Whether every @comment so far had its closing brace."""
 
     def entries(self) -> Iterator[Entry | Broken]:
-        text, counted = self.text, 0
+        while True:
+            try:
+                yield from self._entries_in_view()
+                return
+            except _CutOff:
+                self._read_on()
+
+    def _entries_in_view(self) -> Iterator[Entry | Broken]:
+        text = self.text
         while head := _HEAD.search(text, self.position):
+            self.position = start = head.start()
+            if head.end() + _AHEAD > len(text):
+                self._reach_end(start)
             self.position = head.end()
             if not head["kind"] or (head["in_word"] is not None and head["open"] != "{"):
                 continue  # A comment, or an e-mail address.
-            start, kind = head.start(), self.lower[head["kind"]]
-            self.line += text.count("\n", counted, start)
-            counted = start
+            kind = self.lower[head["kind"]]
+            self.line += text.count("\n", self.counted, start)
+            self.counted = start
             entry: Entry | Broken | None = None
             if self.bound <= start:
-                self.bound = next_head(text, self.position)
+                if (bound := next_head(text, self.position)) == len(text):
+                    self._reach_end(start)
+                self.bound = bound
                 if head["open"] == "{" and kind not in ("string", "comment", "preamble"):
                     entry = self._quick(kind, start)
             entry = entry or self._careful(kind, start, head["open"])
@@ -106,6 +135,26 @@ class _Scanner:
                 self._recover(kind)
             if entry:
                 yield entry
+        self._reach_end(max(self.position, len(text) - _AHEAD))
+
+    def _reach_end(self, start: int) -> None:
+        """If there is more text, come back to `start` with it."""
+        if self.next_block and len(self.text) - start < limits.MAX_UNDIVIDED:
+            self.position = start
+            raise _CutOff
+
+    def _read_on(self) -> None:
+        """At least double what is ahead, so that trying again takes linear time."""
+        self.line += self.text.count("\n", self.counted, self.position)
+        dropped = max(self.position - _BEHIND, 0)
+        pieces, wanted = [self.text[dropped:]], len(self.text) - self.position
+        while self.next_block and wanted >= 0:
+            pieces.append(self.next_block)
+            wanted -= len(self.next_block)
+            self.next_block = next(self.blocks, "")
+        self.text = "".join(pieces)
+        self.counted = self.position = self.position - dropped
+        self.bound = max(self.bound - dropped, 0)
 
     def _quick(self, kind: str, start: int) -> Entry | None:
         key = KEY.match(self.text, self.position, self.bound)
@@ -152,8 +201,12 @@ class _Scanner:
                 fields, repeats = _by_name(parser.entry(closing))
                 entry = Entry(kind, parser.key, fields, repeats, self.line, start, parser.position)
         except Malformed as error:
+            if parser.bound == len(self.text):
+                self._reach_end(start)
             self._recover(kind)
             return Broken(parser.key, self.line, str(error))
+        if parser.bound == len(self.text) and kind != "string":
+            self._reach_end(start)
         self.position = parser.position
         return entry
 

@@ -1,7 +1,7 @@
 """BibTeX and biblatex entries as records."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from keymill.formats import marks
@@ -16,7 +16,7 @@ _KEYWORDS = ("author_keywords", "author-keywords", "keywords", "keyword")
 _NOT_INHERITED = frozenset(["abstract", "doi", "crossref", "ids", marks.MARK, *_KEYWORDS])
 """They describe a volume as a whole, and none of the papers in it."""
 _PARTS = frozenset(["inproceedings", "incollection", "inbook", "conference", "inreference", "bookinbook"])
-_MAX_CROSSREFS = 4
+MAX_CROSSREFS = 4
 _ADS_JOURNALS = {
     r"\aap": "Astronomy and Astrophysics",
     r"\aj": "The Astronomical Journal",
@@ -46,12 +46,29 @@ def read(source: str, text: str, topic: str) -> Iterator[Record | Problem]:
     if not entries:
         yield Problem(source=source, message="the file has no BibTeX entry; each must start like @article{key,")
     by_key = {entry.key.lower(): entry for entry in reversed(entries) if isinstance(entry, Entry)}
+    yield from records(source, entries, by_key, topic)
+
+
+def records(
+    source: str, entries: Iterable[Entry | Broken], by_key: dict[str, Entry], topic: str
+) -> Iterator[Record | Problem]:
+    """`by_key` has the first entry of each lower-case key that these inherit from."""
     for entry in entries:
         if isinstance(entry, Broken):
             message = f"{entry.reason}; the entry was skipped"
             yield Problem(source=source, line=entry.line, entry=collapse(entry.key), message=message)
         elif entry.kind != "xdata":  # It only holds fields for other entries.
             yield _record(entry, _with_inherited(entry, by_key), source, topic)
+
+
+def parent_keys(entry: Entry | Broken) -> list[str]:
+    """The lower-case keys that an entry's `xdata` and `crossref` name."""
+    if isinstance(entry, Broken) or not ("crossref" in entry.fields or "xdata" in entry.fields):
+        return []
+    keys = entry.fields["xdata"].split(",") if "xdata" in entry.fields else []
+    if "crossref" in entry.fields:
+        keys.append(entry.fields["crossref"])
+    return [key.strip().lower() for key in keys]
 
 
 def _with_inherited(entry: Entry, by_key: dict[str, Entry]) -> dict[str, str]:
@@ -61,9 +78,9 @@ def _with_inherited(entry: Entry, by_key: dict[str, Entry]) -> dict[str, str]:
         if holder := by_key.get(key.strip().lower()):
             fields = {name: value for name, value in holder.fields.items() if name not in _NOT_INHERITED} | fields
     child = entry
-    for _ in range(_MAX_CROSSREFS):
+    for _ in range(MAX_CROSSREFS):
         parent = by_key.get(child.fields["crossref"].strip().lower()) if "crossref" in child.fields else None
-        if parent is None or parent is entry:
+        if parent is None or parent == entry:
             break
         inherited = {name: value for name, value in parent.fields.items() if name not in _NOT_INHERITED}
         if "title" in fields:

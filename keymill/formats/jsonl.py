@@ -14,9 +14,9 @@ _REMARKS = ("#", "//", "```")
 _decode = msgspec.json.Decoder().decode
 
 
-def read(source: str, text: str, topic: str, columns: Columns) -> Iterator[Record | Problem]:
+def read(source: str, text: str, topic: str, columns: Columns, first_line: int = 1) -> Iterator[Record | Problem]:
     objects = Objects(source, topic, columns, "line")
-    for number, line in enumerate(_lines(text), 1):
+    for number, line in enumerate(_lines(text), first_line):
         if not line or line.isspace() or line.startswith(_REMARKS):
             continue
         try:
@@ -27,7 +27,8 @@ def read(source: str, text: str, topic: str, columns: Columns) -> Iterator[Recor
             yield objects.problem(error, number)
         else:
             yield objects.read(values, number)
-    yield from objects.unmet_columns()
+    if first_line == 1:
+        yield from objects.unmet_columns()
 
 
 def decode(text: str) -> Any:

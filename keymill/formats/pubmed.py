@@ -13,19 +13,19 @@ _AUTHORS_OWN = "NOTNLM"
 """The owner of the terms that came with the paper. NASA, KIE and others are indexers."""
 
 
-def read(source: str, text: str, topic: str) -> Iterator[Record | Problem]:
+def read(source: str, text: str, topic: str, first_line: int = 1) -> Iterator[Record | Problem]:
     line = 0
-    for line, fields in _entries(text):
+    for line, fields in _entries(text, first_line):
         yield _record(fields, source, line, topic)
     if not line:
         raise InputError('the file has no PubMed entry, which starts "PMID- "; export it in the format "PubMed"')
 
 
-def _entries(text: str) -> Iterator[tuple[int, list[tuple[str, list[str]]]]]:
+def _entries(text: str, first_line: int) -> Iterator[tuple[int, list[tuple[str, list[str]]]]]:
     """Each entry's first line, and its tags with their lines."""
     fields: list[tuple[str, list[str]]] = []
     start, after_gap, has_title = 0, False, False
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), first_line):
         line = line.rstrip().lstrip("\ufeff")
         if tag := _TAG.match(line):
             # An entry of PubMed Central starts with another tag.

@@ -51,11 +51,11 @@ class Entry(NamedTuple):
     fault: str
 
 
-def scan(text: str) -> Iterator[Entry]:
+def scan(text: str, first_line: int = 1) -> Iterator[Entry]:
     """Every entry, from its TY line to its ER line. Text between entries is ignored, unless it has a tag."""
     lines: list[Line] = []
     first, is_narrow = 0, False
-    for number, found in enumerate(_LINE.finditer(text), 1):
+    for number, found in enumerate(_LINE.finditer(text), first_line):
         tag = _TAG.match(found[0]) or (_NARROW_TAG.match(found[0]) if is_narrow and lines else None)
         if tag is None:
             if lines and (value := found[0].strip()):
@@ -82,9 +82,9 @@ def _entry(lines: list[Line], line: int) -> Entry:
     return Entry(lines, line, "" if lines[-1].tag == "ER" else 'its closing line "ER  - " is missing')
 
 
-def read(source: str, text: str, topic: str) -> Iterator[Record | Problem]:
+def read(source: str, text: str, topic: str, first_line: int = 1) -> Iterator[Record | Problem]:
     entry = None
-    for entry in scan(without_controls(text)):
+    for entry in scan(without_controls(text), first_line):
         if entry.fault:
             key = next((collapse(line.value) for line in entry.lines if line.tag == "ID"), "")
             yield Problem(source=source, line=entry.line, entry=key, message=f"{entry.fault}; the entry was skipped")

@@ -14,9 +14,9 @@ _AROUND_ENTRIES = ("FN", "VR", "EF", "ER")
 _ONE_ON_EACH_LINE = frozenset(["AU", "AF", "BA", "BE", "BF", "C1", "CA", "CR"])
 
 
-def read(source: str, text: str, topic: str) -> Iterator[Record | Problem]:
+def read(source: str, text: str, topic: str, first_line: int = 1) -> Iterator[Record | Problem]:
     line = 0
-    for line, fields, is_whole in _entries(text):
+    for line, fields, is_whole in _entries(text, first_line):
         values = {tag: ("; " if tag in _ONE_ON_EACH_LINE else " ").join(lines) for tag, lines in fields.items()}
         if is_whole and (values.get("TI") or values.get("AB")):
             parts, others = objects.divide(tuple(values), list(values.values()), layout(values, {}))
@@ -29,11 +29,11 @@ def read(source: str, text: str, topic: str) -> Iterator[Record | Problem]:
         raise InputError('the file has no Web of Science entry, which starts like "PT J"; export it as plain text')
 
 
-def _entries(text: str) -> Iterator[tuple[int, dict[str, list[str]], bool]]:
+def _entries(text: str, first_line: int) -> Iterator[tuple[int, dict[str, list[str]], bool]]:
     """Each entry's first line, its tags with their lines, and whether it has its end."""
     fields: dict[str, list[str]] = {}
     start, lines = 0, list[str]()
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), first_line):
         line = line.rstrip().lstrip("\ufeff")
         if not (match := _TAG.match(line)):
             lines += filter(None, [line.strip()])

@@ -1,9 +1,11 @@
 """An extraction's results as a bibliography, written into the ingested files where they are of its format."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from sqlalchemy import Connection
 
 from keymill.api.bibliography import Bibliography, Outcome
 from keymill.api.policy import Policy
@@ -11,6 +13,8 @@ from keymill.api.target import InputFile
 from keymill.db import jobs, outputs, tables
 from keymill.db.bulk import get_bytes
 from keymill.db.database import Database
+from keymill.errors import InputError
+from keymill.formats import files, limits
 from keymill.models.recipe import Recipe
 from keymill.records import Record, Result
 from keymill.workers import ranking
@@ -37,12 +41,25 @@ def write(
 ) -> Outcome:
     """The newest copy of each file is used, so that an old job never undoes an edit."""
     with database.transaction() as db:
-        entries = list(outputs.entries_with_results(db, job_id))
         uploads = msgspec.convert(outputs.newest_uploads(db, job_id), list[Upload])
-        inputs = [InputFile(file.source, get_bytes(db, tables.uploads, file.key), file.encoding) for file in uploads]
+        inputs = [_input(db, upload) for upload in uploads]
+        entries = list(outputs.entries_with_results(db, job_id))
     results = {id(record): result for record, result in entries}
 
     def rank(records: list[Record]) -> Iterator[Result]:
         return (results[id(record)] for record in records)
 
     return Bibliography(inputs, [record for record, _ in entries], format, output).write(rank, chosen, dry_run)
+
+
+def _input(db: Connection, upload: Upload) -> InputFile:
+    if upload.key:
+        data = get_bytes(db, tables.uploads, upload.key)
+        with suppress(InputError):
+            if upload.delivery and files.is_gzip(data):
+                files.unpacked_size(data)
+            return InputFile(upload.source, data, upload.encoding)
+    raise InputError(
+        f"{upload.source} has more than {limits.MAX_FILE >> 20} MiB, the limit for writing keywords into a file; "
+        "choose --format jsonl or csv, or split the file and ingest its pieces"
+    )

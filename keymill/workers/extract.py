@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from keymill.db import batches, jobs, outputs, records
+from keymill.db import batches, jobs, outputs, ranked, records
 from keymill.db.batches import Batch
 from keymill.db.collections import Pick
 from keymill.db.database import Database
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from keymill.models.ranker import Ranker
 
 DIVISIBLE = True
+_MOST_PINNED_UNDER_LOCK = 50_000
 
 
 def submit(
@@ -37,10 +38,15 @@ def submit(
     library: fit.Library | Model,
     *,
     requested: bool,
+    only_new: bool = False,
 ) -> int:
     """An extraction that only another job has asked for may be one that exists, with at least as many phrases."""
     needed, fit_key = [], None
     title = f"{recipe.label} on {selection}"
+    if only_new:
+        title += ", only new"
+        if not (picks := _new(db, picks, recipe, encoder)):
+            return _empty(db, title, Spec(recipe, None, only_new=True))
     if isinstance(library, Model):
         title += ", saved model"
         fit_key = fit.keep(db, library)
@@ -49,15 +55,16 @@ def submit(
         if library.record_ids:
             fit_job, fit_key = fit.submit(db, recipe, library)
             needed.append(fit_job)
-    spec = Spec(recipe, fit_key, encoder)
+    spec = Spec(recipe, fit_key, encoder, only_new)
     if not requested and (job_id := _reusable(db, spec, picks)):
         return job_id
     if encoder:
         needed.append(embed.submit(db, selection, picks, spec, needed))
-    key = job_key(spec, picks)
-    job_id = jobs.create(db, "extract", title, spec, list(slices(picks)), needed=needed, key=key, requested=requested)
-    outputs.pin_entries(db, job_id, picks)
-    return job_id
+    if len(picks) > _MOST_PINNED_UNDER_LOCK and not only_new:
+        jobs.let_others_on(db)
+    key, pin = job_key(spec, picks), partial(outputs.pin_entries, db, picks=picks)
+    parts = list(slices(picks))
+    return jobs.create(db, "extract", title, spec, parts, needed=needed, key=key, requested=requested, fill=pin)
 
 
 def pin_encoder(recipe: Recipe) -> Encoder | None:
@@ -91,7 +98,29 @@ def give_up(database: Database, batch: Batch) -> Write:
 
 
 def conclude(db: Connection, job: jobs.Job) -> str | None:
-    return "no record could be ranked" if job.counts.get("failed") == job.total else None
+    """Failed records come back in every `only_new` job, and on a quiet day are all that it has."""
+    if job.counts.get("failed") != job.total or msgspec.json.decode(jobs.spec(db, job.id), type=Spec).only_new:
+        return None
+    return "no record could be ranked"
+
+
+def _new(db: Connection, picks: Sequence[Pick], recipe: Recipe, encoder: Encoder | None) -> list[Pick]:
+    """Jobs stay locked until ours is stored, so that two submissions at once do not both take a paper."""
+
+    def alike(text: str) -> bool:
+        spec = msgspec.json.decode(text, type=Spec)
+        return job_key(spec.recipe, spec.encoder) == job_key(recipe, encoder)
+
+    jobs.lock(db)
+    known = ranked.record_ids(db, alike)
+    return [pick for pick in picks if pick.record_id not in known]
+
+
+def _empty(db: Connection, title: str, spec: Spec) -> int:
+    """A finished job with no results, so that a script always has an id to pass on."""
+    job_id = jobs.create(db, "extract", title, spec, [])
+    jobs.complete(db, job_id)
+    return job_id
 
 
 def _reusable(db: Connection, spec: Spec, picks: Sequence[Pick]) -> int | None:

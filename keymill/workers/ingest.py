@@ -1,22 +1,30 @@
-"""Ingestion: files into a collection. A batch is one file, or one of an archive's files."""
+"""Ingestion: files into a collection.
+
+A batch is a small file, or a part of a large one. The batch that reads a file's last part is followed by a chain of
+batches that file its entries in order.
+"""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from keymill import formats
-from keymill.db import collections, jobs, outputs, tables
+from keymill.db import collections, deliveries, filing, jobs, outputs, tables
 from keymill.db.batches import Batch
-from keymill.db.bulk import get_bytes, put_bytes, storable
+from keymill.db.bulk import get_bytes, put_bytes, storable, use_indexes
 from keymill.db.database import Database
-from keymill.db.filing import Arrival, file_source
+from keymill.db.filing import Arrival
+from keymill.db.records import Version
 from keymill.errors import InputError
-from keymill.records import Problem
+from keymill.formats import parts
+from keymill.records import Problem, Record
 from keymill.workers.kinds import Outcome, Write
 
 DIVISIBLE = False
@@ -27,11 +35,16 @@ class Upload(Struct, frozen=True):
     """A batch's file."""
 
     key: str
+    """Empty for a file that is too large to be written back, and so is not kept."""
     source_id: int
     source: str
     topic: str
     encoding: str | None
     columns: dict[str, str] = {}
+    delivery: int | None = None
+    """Only a large file has one."""
+    part: int | None = None
+    """The part of it to read, or none for a batch that files it."""
 
 
 def submit(
@@ -43,67 +56,116 @@ def submit(
     columns: formats.Columns | None = None,
 ) -> int:
     """Copy the files into the database, one at a time, and queue their reading."""
-    slices, problems = [], []
-    for item in _load(files):
-        if isinstance(item, Problem):
-            problems.append(item)
-            continue
-        source, data = item
-        key = sha256(data).hexdigest()
-        with database.transaction() as db:
-            put_bytes(db, tables.uploads, key, data)
-            source_id, topic = collections.add_source(db, collection, source, storable(topics.of(source)))
-        slices.append(jobs.Slice(len(data), spec=Upload(key, source_id, source, topic, encoding, dict(columns or {}))))
-    if not slices:
-        raise InputError("\n".join(map(str, problems)))
+    slices, problems, delivered = [], [], []
+    named = dict(columns or {})
+    with database.transaction() as db, ThreadPoolExecutor(1) as meanwhile:
+        for item in _load(files):
+            if isinstance(item, Problem):
+                problems.append(item)
+                continue
+            source, content = item
+            keeping = meanwhile.submit(_keep, database, content)
+            try:
+                pieces = parts.divide(source, content, encoding, named)
+            except InputError as error:
+                problems.append(Problem(source=source, message=storable(str(error))))
+                continue
+            with database.transaction() as brief:
+                source_id, topic = collections.add_source(brief, collection, source, storable(topics.of(source)))
+            delivery, sizes = deliveries.add(db, source_id, pieces) if pieces else (None, [])
+            upload = Upload(keeping.result(), source_id, source, topic, encoding, named, delivery)
+            if delivery:
+                delivered.append(delivery)
+                slices += [jobs.Slice(size, spec=replace(upload, part=n)) for n, size in enumerate(sizes)]
+            elif isinstance(content, bytes):
+                slices.append(jobs.Slice(len(content), spec=upload))
+        if not slices:
+            raise InputError("\n".join(map(str, problems)))
 
-    title = f"{files[0].name if len(files) == 1 else f'{len(files):,} files'} into {collection}"
-    counts = dict.fromkeys(_READ, 0) | {"unreadable": len(problems)}
-    with database.transaction() as db:
+        title = f"{files[0].name if len(files) == 1 else f'{len(files):,} files'} into {collection}"
+        counts = dict.fromkeys(_READ, 0) | {"unreadable": len(problems)}
         job_id = jobs.create(db, "ingest", title, {"collection": collection}, slices, counts=counts)
+        deliveries.assign(db, delivered, job_id)
         outputs.add_problems(db, job_id, None, problems)
     return job_id
 
 
 def work(database: Database, batch: Batch) -> Write:
     upload = msgspec.convert(batch.spec, Upload)
+    if upload.delivery and upload.part is None:
+        return _filer(upload, upload.delivery)
     with database.transaction() as db:
-        data = get_bytes(db, tables.uploads, upload.key)
-    arrivals, problems = [], []
-    for item in formats.parse(
-        upload.source, data, encoding=upload.encoding, topic=upload.topic, columns=upload.columns
-    ):
+        if upload.delivery and upload.part is not None:
+            data = deliveries.data(db, upload.delivery, upload.part)
+            items: Iterable[Record | Problem] = parts.read(upload.source, data, upload.topic, upload.columns)
+        else:
+            data = get_bytes(db, tables.uploads, upload.key)
+            items = formats.parse(
+                upload.source, data, encoding=upload.encoding, topic=upload.topic, columns=upload.columns
+            )
+    versions, problems = [], []
+    for item in items:
         if isinstance(item, Problem):
             problems.append(item)
         else:
-            arrivals.append(Arrival.of(item))
-    return _writer(batch, upload, arrivals, problems)
+            versions.append(Version.of(item))
+    arrivals = list(map(Arrival.of, versions))
+
+    def write(db: Connection) -> Outcome:
+        use_indexes(db)
+        filing.receive(db, upload.source_id, arrivals, versions)
+        outputs.add_problems(db, batch.job_id, batch.id, problems)
+        counts = {"unreadable": len(problems)}
+        if upload.delivery and upload.part is not None:
+            is_last = deliveries.note_read(db, upload.delivery, upload.part, batch.id, arrivals)
+            return Outcome(counts, sequel=replace(upload, part=None) if is_last else None)
+        return Outcome(counts | deliveries.file_at_once(db, upload.source_id, batch.id, arrivals))
+
+    return write
 
 
 def give_up(database: Database, batch: Batch) -> Write:
+    """A large file waits for the part that failed, as its entries are filed in order."""
     upload = msgspec.convert(batch.spec, Upload)
     message = f"reading it failed every time ({batch.error}); `keymill retry {batch.job_id}` tries again"
-    return _writer(batch, upload, [], [Problem(source=upload.source, message=message)])
+
+    def write(db: Connection) -> Outcome:
+        outputs.add_problems(db, batch.job_id, batch.id, [Problem(source=upload.source, message=message)])
+        return Outcome({"unreadable": 1})
+
+    return write
 
 
 def conclude(db: Connection, job: jobs.Job) -> str | None:
     return None if any(job.counts[name] for name in _READ) else "no entry could be read"
 
 
-def _load(files: Sequence[Path]) -> Iterator[tuple[str, bytes] | Problem]:
+def _load(files: Sequence[Path]) -> Iterator[tuple[str, bytes | Path] | Problem]:
+    """A file that is too large to hold stays a path."""
     for file in files:
         # Whole paths tell two files of one name apart, from whichever folder they are ingested.
         source = "-" if str(file) == "-" else storable(os.path.abspath(file))  # noqa: PTH100
-        if isinstance(data := formats.try_loading(file), Problem):
+        if parts.is_too_large_to_hold(file):
+            yield formats.files.printable_name(source), file
+        elif isinstance(data := formats.try_loading(file), Problem):
             yield Problem(source=source, message=storable(data.message))
         else:
             yield from formats.split(source, data)
 
 
-def _writer(batch: Batch, upload: Upload, arrivals: list[Arrival], problems: list[Problem]) -> Write:
+def _keep(database: Database, content: bytes | Path) -> str:
+    if isinstance(content, Path):
+        return ""
+    key = sha256(content).hexdigest()
+    with database.transaction() as db:
+        put_bytes(db, tables.uploads, key, content)
+    return key
+
+
+def _filer(upload: Upload, delivery: int) -> Write:
     def write(db: Connection) -> Outcome:
-        counts = file_source(db, upload.source_id, batch.id, arrivals) if arrivals else {}
-        outputs.add_problems(db, batch.job_id, batch.id, problems)
-        return Outcome({**counts, "unreadable": len(problems)})
+        use_indexes(db)
+        counts, is_filed = deliveries.file_some(db, delivery, upload.source_id)
+        return Outcome(counts, sequel=None if is_filed else upload)
 
     return write

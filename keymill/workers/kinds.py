@@ -24,6 +24,8 @@ class Outcome(Struct, frozen=True):
     """Kept with the batch, as JSON, for `conclude`."""
     incomplete: bool = False
     """Whether `retry` should do the batch again."""
+    sequel: object = None
+    """The spec of a further batch of the job, which only now can be done."""
 
 
 Write = Callable[[Connection], Outcome]
@@ -32,7 +34,7 @@ Write = Callable[[Connection], Outcome]
 
 class JobKind(Protocol):
     DIVISIBLE: bool
-    """Whether a batch that keeps failing is halved."""
+    """Whether a batch that keeps failing is divided."""
 
     def work(self, database: Database, batch: Batch) -> Write:
         """Do the slow part of a batch, writing nothing."""

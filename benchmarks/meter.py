@@ -1,0 +1,78 @@
+"""The command line on the private stack of KEYMILL_HOME, and what its processes use."""
+
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from threading import Event, Thread
+from types import SimpleNamespace
+
+import psutil
+
+from keymill import settings
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "keymill", *map(str, arguments)]
+
+
+def run(*arguments):
+    return subprocess.run(command(*arguments), check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+
+
+@contextmanager
+def stack():
+    """One worker of two processes. Gives `measure`."""
+    run("down")
+    strangers = set(psutil.pids())
+    run("up", "--workers", 1, "--processes", 2)
+    home = str(settings.home())
+    roots = [each for each in psutil.process_iter() if each.pid not in strangers and home in _started_with(each)]
+    try:
+        yield lambda: _measure([psutil.Process(), *roots])
+    finally:
+        run("down")
+
+
+@contextmanager
+def _measure(roots):
+    """Wall and CPU seconds of commands, servers and workers, and each Python process's peak RSS, polled at 5 Hz."""
+    used, ended = SimpleNamespace(peaks={}), Event()
+
+    def family():
+        return {*roots, *(child for root in roots if root.is_running() for child in root.children(recursive=True))}
+
+    def cpu_seconds():
+        total = 0
+        for process in family():
+            with suppress(psutil.Error):
+                total += sum(process.cpu_times()[:4])
+        return total
+
+    def poll():
+        commands = psutil.Process()
+        while not ended.wait(0.2):
+            for process in family() - {commands}:
+                with suppress(psutil.Error):
+                    if process.name() not in ("postgres", "redis-server"):
+                        name = ("command" if commands in process.parents() else "stack", process.pid)
+                        used.peaks[name] = max(used.peaks.get(name, 0), process.memory_info().rss)
+        used.polling = time.thread_time()
+
+    poller = Thread(target=poll)
+    cpu, start = cpu_seconds(), time.monotonic()
+    poller.start()
+    try:
+        yield used
+    finally:
+        used.wall = time.monotonic() - start
+        ended.set()
+        poller.join()
+        used.cpu = cpu_seconds() - cpu - used.polling
+
+
+def _started_with(process):
+    try:
+        return " ".join([*process.cmdline(), process.environ().get("KEYMILL_HOME", "")])
+    except psutil.Error:
+        return ""

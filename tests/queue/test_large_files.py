@@ -1,0 +1,154 @@
+"""Files that are ingested in parts. All records are invented."""
+
+import gzip
+import random
+from collections import Counter
+
+import pytest
+from sqlalchemy import text
+
+from keymill import formats
+from keymill.db import batches, deliveries
+from keymill.errors import InputError
+from keymill.formats import limits, parts
+from keymill.workers import extract
+from keymill.workers.runner import Runner
+
+ENTRIES = """
+    SELECT e.position, e.line, e.key, own.content::text, paper.content::text,
+           min(e.position) OVER (PARTITION BY e.paper_id)
+    FROM entries e JOIN sources s ON s.id = e.source_id JOIN collections c ON c.id = s.collection_id
+    JOIN records own ON own.id = e.record_id JOIN papers p ON p.id = e.paper_id
+    JOIN records paper ON paper.id = p.record_id
+    WHERE c.name = :name ORDER BY e.position
+"""
+
+
+def entry(dice):
+    """From so few values that copies, namesakes and edits are common."""
+    fields = {
+        "title": f"Watching tides at site {dice.randrange(6)}",
+        "abstract": dice.choice(["", "Storms damage turbines.", "Crews use drones."]),
+        "doi": dice.choice(["", "", "10.1234/a", "10.1234/b"]),
+        "keywords": dice.choice(["", "tides", "drones"]),
+        "crossref": dice.choice(["", "", "k1"]),
+        "year": dice.choice(["", "2020"]),
+    }
+    lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)
+    return f"@article{{{dice.choice(['', *(f'k{n}' for n in range(9))])},\n{lines}{dice.choice(['}'] * 15 + [''])}\n\n"
+
+
+def versions(dice, count):
+    entries = [entry(dice) for _ in range(24)]
+    for _ in range(count):
+        yield "".join(entries)
+        entries = [each if dice.random() < 0.7 else entry(dice) for each in entries]
+        entries.insert(dice.randrange(20), entries.pop(dice.randrange(24)))
+        entries.append(dice.choice(entries))
+
+
+@pytest.fixture
+def by_hand(rig, monkeypatch):
+    """Does queued batches in this process, in the order of the dice."""
+    monkeypatch.setattr(deliveries, "PARTS_AT_A_TIME", 1)
+    monkeypatch.setattr(formats, "OPENING", 300)
+    runner = Runner(rig.servers)
+
+    def work(dice, *jobs, most=1000):
+        for _ in range(most):
+            with runner.database.transaction() as db:
+                calls = batches.calls(db, [job.id for job in jobs])
+            if not calls:
+                break
+            call = dice.choice(calls)
+            runner.run(call.kind, call.batch_id)
+
+    def stored(name):
+        with runner.database.transaction() as db:
+            assert not db.scalar(text("SELECT count(*) FROM papers WHERE id NOT IN (SELECT paper_id FROM entries)"))
+            return db.execute(text(ENTRIES), {"name": name}).all()
+
+    def ingest(path, name, part):
+        monkeypatch.setattr(parts, "PART", part)
+        return rig.client.ingest(path, name)
+
+    yield work, stored, ingest
+    runner.database.close()
+
+
+def test_parts_in_any_order_equal_the_whole_file(rig, by_hand, tmp_path):
+    work, stored, ingest = by_hand
+    path, met = tmp_path / "a.bib", Counter()
+    for seed in range(5):
+        dice = random.Random(seed)
+        for version in versions(dice, 3):
+            path.write_text(version)
+            whole, divided = ingest(path, f"whole{seed}", 1 << 20), ingest(path, f"parts{seed}", 1200)
+            work(dice, whole, divided)
+            assert stored(f"parts{seed}") == stored(f"whole{seed}")
+            assert rig.client.problems(divided) == rig.client.problems(whole)
+            assert rig.client.job(divided).counts == rig.client.job(whole).counts
+            met += rig.client.job(divided).counts
+    assert set(met) == {"stored", "duplicate", "updated", "unchanged", "unreadable"}
+
+    jobs = [rig.client.submit(name, "firstphrases") for name in ("whole4", "parts4")]
+    work(dice, *jobs)
+    one, other = (rig.client.add_keywords(job, format="bibtex") for job in jobs)
+    assert one.data == other.data != path.read_bytes()
+
+
+@pytest.mark.parametrize("part", [1200, 1 << 20])
+def test_a_copy_that_is_half_filed_is_finished_before_the_next(rig, by_hand, tmp_path, part):
+    work, stored, ingest = by_hand
+    dice, path = random.Random(0), tmp_path / "a.bib"
+    first, second = versions(dice, 2)
+    path.write_text(first)
+    work(dice, whole := ingest(path, "whole", 1 << 20))
+    stopped = ingest(path, "parts", 1200)
+    while not stored("parts"):
+        work(dice, stopped, most=1)
+    assert len(stored("parts")) < len(stored("whole"))
+    rig.client.cancel(stopped)
+    path.write_text(second)
+    work(dice, ingest(path, "whole", 1 << 20), ingest(path, "parts", part))
+    work(dice, rig.client.retry(stopped))
+    assert stored("parts") == stored("whole")
+    assert rig.client.job(stopped).counts == rig.client.job(whole).counts
+
+
+def test_simultaneous_large_files_store_each_paper_once(client, name, save, invent, monkeypatch):
+    monkeypatch.setattr(parts, "PART", 20_000)
+    files = [save(f"{n}.jsonl", map(invent, range(700 * n, 700 * n + 1500))) for n in range(2)]
+    jobs = [client.wait(job, timeout=60) for job in [client.ingest(file, name) for file in (*files, files[0])]]
+    counts = sum((Counter(job.counts) for job in jobs), Counter())
+    assert counts == {"stored": 2200, "duplicate": 800, "unchanged": 1500}
+    assert next(held.papers for held in client.collections() if held.name == name) == 2200
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_file_too_large_to_hold_is_ingested_but_not_written_back(client, name, tmp_path, monkeypatch, pack):
+    monkeypatch.setattr(parts, "PART", 2000)
+    monkeypatch.setattr(limits, "MAX_FILE", 3000)
+    path = tmp_path / "a.bib"
+    path.write_bytes(pack("".join(f"@misc{{k{n}, title = {{Tidal turbines {n}}}}}\n" for n in range(99)).encode()))
+    assert client.wait(client.ingest(path, name), timeout=60).counts["stored"] == 99
+    job = client.wait(client.submit(name, "firstphrases"), timeout=60)
+    assert [result.id for result in client.results(job)] == [f"k{n}" for n in range(99)]
+    with pytest.raises(InputError, match="the limit for writing keywords"):
+        client.add_keywords(job, format="bibtex")
+
+
+def test_a_large_selection_is_pinned_without_the_lock_on_jobs(rig, save, invent, monkeypatch):
+    rig.start_worker()
+    rig.finish(rig.client.ingest(save("a.jsonl", map(invent, range(5))), "c"))
+    pin, fits = extract.outputs.pin_entries, []
+
+    def pin_once_fitted(db, job_id, picks):
+        fits.append(rig.finish(job_id - 1))  # No worker could finish it under the lock.
+        pin(db, job_id, picks)
+
+    monkeypatch.setattr(extract, "_MOST_PINNED_UNDER_LOCK", 2)
+    monkeypatch.setattr(extract.outputs, "pin_entries", pin_once_fitted)
+    job = rig.finish(rig.client.submit("c", "tfidf"))
+    assert [(fit.kind, fit.state) for fit in fits] == [("fit", "done")]
+    assert len(list(rig.client.results(job))) == 5
