@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from keymill import __version__
-from keymill.cli import dataset, files, fitting, jobs, methods, results, stack, submitting, topics
+from keymill.cli import dataset, files, fitting, jobs, methods, removal, results, stack, submitting, topics
 from keymill.cli.output import say
 from keymill.errors import KeymillError, UsageError
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for commands in (files, methods, topics, dataset, fitting, stack, submitting, results, jobs):
+for commands in (files, methods, topics, dataset, fitting, stack, submitting, results, jobs, removal):
     app.add_typer(commands.app)
 
 

@@ -30,6 +30,7 @@ def jobs(
         elif found:
             rows = [(j.id, j.kind, j.state, watching.share(j), watching.duration(j), j.title) for j in found]
             table(("job", "kind", "state", "done", "time", "what"), rows, right=("job", "done", "time"))
+            watching.warn_of_no_worker(client, found)
         else:
             say("There is no job yet; `keymill ingest` starts one.")
     elif format == "json":

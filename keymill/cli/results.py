@@ -59,7 +59,7 @@ def results(
         write_report(client.report(job), format, output, options.dimensions(by))
         watching.name_problems(client, job)
         raise typer.Exit(job.exit_status)
-    summary = Summary()
+    summary = Summary(all_may_fail=job.state == "done")
     if (format := choose_format(format, output, choices)) in writing.FORMATS:
         outcome = client.add_keywords(
             job,

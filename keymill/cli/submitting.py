@@ -52,6 +52,9 @@ def submit(
     explain: options.Explain = False,
     model: options.ModelFile = None,
     library: Library = None,
+    only_new: Annotated[
+        bool, Option("--only-new", help="Skip papers that an extraction with these options has ranked.")
+    ] = False,
     detach: options.Detach = False,
 ) -> None:
     """Queue the extraction of keyphrases for stored records."""
@@ -68,7 +71,7 @@ def submit(
         vocabulary=vocabulary,
     )
     client = connect()
-    job = client.submit(_joined(selection), recipe, library=saved or library)
+    job = client.submit(_joined(selection), recipe, library=saved or library, only_new=only_new)
     print(job.id, flush=True)
     raise typer.Exit(watching.detach(client, job) if detach else watching.follow(client, job).exit_status)
 

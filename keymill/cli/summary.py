@@ -15,7 +15,8 @@ _REASONS_SHOWN = 2
 
 
 class Summary:
-    def __init__(self) -> None:
+    def __init__(self, all_may_fail: bool = False) -> None:
+        self._all_may_fail = all_may_fail
         self._problems: dict[Problem, None] = {}
         self._failures: list[Problem] = []
         self._read = self._without_abstract = 0
@@ -56,7 +57,7 @@ class Summary:
 
     @property
     def exit_status(self) -> int:
-        if self._failures and len(self._failures) == self._read:
+        if self._failures and len(self._failures) == self._read and not self._all_may_fail:
             return 1
         return 3 if self._problems or self._failures else 0
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from keymill import settings
-from keymill.db import batches, collections, jobs, outputs
+from keymill.db import batches, collections, jobs, outputs, removal
 from keymill.db.collections import Collection
 from keymill.db.database import Database
 from keymill.db.jobs import Job, State
@@ -17,7 +17,8 @@ from keymill.errors import InputError, KeymillError, ServiceError, UsageError
 from keymill.models.recipe import Recipe
 from keymill.models.saved import Model
 from keymill.records import Problem, Record, Result
-from keymill.workers import NO_LIBRARY, steering
+from keymill.workers import NO_LIBRARY, removing, steering
+from keymill.workers.removing import Confirm, Removal
 
 if TYPE_CHECKING:
     from keymill.api.bibliography import Outcome
@@ -74,7 +75,10 @@ class Client:
         if not files:
             raise InputError("there is no file to ingest; name a bibliography, or a folder that holds some")
         self._broker.ping()
-        return self._announce(ingest.submit(self._database, files, collection, topic_of, encoding, named))
+        with self._database.transaction() as db:
+            removal.hold_off(db)
+            job_id = ingest.submit(self._database, files, collection, topic_of, encoding, named)
+        return self._announce(job_id)
 
     def submit(
         self,
@@ -84,9 +88,13 @@ class Client:
         *,
         library: Selections | Model | None = None,
         model: StrPath | None = None,
+        only_new: bool = False,
         **options: Any,
     ) -> Job:
-        """Extract keyphrases. The library is by default the selection itself; a saved `model` brings its own."""
+        """Extract keyphrases. The library is by default the selection itself; a saved `model` brings its own.
+
+        `only_new` skips the papers that an extraction with the same method and options has ranked, or is ranking.
+        """
         from keymill.workers import submitting
 
         if model:
@@ -98,7 +106,7 @@ class Client:
         recipe.check_library(library is not None)
         self._broker.ping()
         with self._database.transaction() as db:
-            job_id = submitting.extraction(db, selection, recipe, library)
+            job_id = submitting.extraction(db, selection, recipe, library, only_new)
         return self._announce(job_id)
 
     def fit(
@@ -272,6 +280,24 @@ class Client:
     def collections(self) -> list[Collection]:
         with self._database.transaction() as db:
             return collections.summaries(db)
+
+    def remove_jobs(
+        self, job_ids: Iterable[JobOrId], *, with_jobs: bool = False, confirm: Confirm | None = None
+    ) -> Removal | None:
+        """Remove ended jobs. `confirm` is shown what would go; if it declines, the answer is None."""
+        ids = list(map(_id, job_ids))
+        return removing.remove(self._database, lambda db: (removal.remove_jobs(db, ids, with_jobs), {}), confirm)
+
+    def remove_collection(
+        self, name: str, *, file: StrPath | None = None, with_jobs: bool = False, confirm: Confirm | None = None
+    ) -> Removal | None:
+        """Remove a collection with its ingestions, or one file's entries from it."""
+        path = None if file is None else str(file)
+        return removing.remove(self._database, lambda db: removal.remove_collection(db, name, path, with_jobs), confirm)
+
+    def remove_unused(self, *, confirm: Confirm | None = None) -> Removal | None:
+        """Remove the stored data that nothing needs, and this machine's caches."""
+        return removing.remove(self._database, lambda db: ([], {}), confirm, caches=True)
 
     @cached_property
     def _broker(self) -> "Broker":

@@ -29,6 +29,7 @@ class Spec(Struct, frozen=True, omit_defaults=True):
     recipe: Recipe
     fit_key: str | None
     encoder: Encoder | None = None
+    only_new: bool = False
 
 
 def job_key(*work: object) -> str:

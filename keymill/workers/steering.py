@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from keymill.db import jobs, outputs, roster
+from keymill.db import jobs, outputs, removal, roster
 from keymill.db.jobs import Job, State
 from keymill.errors import KeymillError, UsageError
 from keymill.records import Problem
@@ -18,6 +18,7 @@ def cancel(db: Connection, job_id: int) -> Job:
 
 
 def retry(db: Connection, job_id: int) -> None:
+    removal.hold_off(db)
     jobs.lock(db)
     *needed, found = jobs.with_needs(db, job_id)
     if found.active:

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from keymill.api.predictions import Predictions
 from keymill.api.sources import OnProblem
-from keymill.db import collections
+from keymill.db import collections, jobs, removal
 from keymill.db.collections import Pick
 from keymill.errors import InputError, UsageError
 from keymill.evaluation.protocol import Protocol
@@ -17,17 +17,24 @@ from keymill.workers import NO_LIBRARY, evaluate, extract, fit
 Selections = str | Sequence[str]
 
 
-def extraction(db: Connection, selection: str, recipe: Recipe, library: Selections | Model | None) -> int:
+def extraction(
+    db: Connection, selection: str, recipe: Recipe, library: Selections | Model | None, only_new: bool
+) -> int:
+    removal.hold_off(db)
     picks = collections.pick(db, selection)
     if isinstance(library, Model):
         learned_from: fit.Library | Model = library
     else:
         learned_from = fit.Library.of(*((selection, picks) if library is None else _library(db, library)))
-    return extract.submit(db, selection, picks, recipe, extract.pin_encoder(recipe), learned_from, requested=True)
+    return extract.submit(
+        db, selection, picks, recipe, extract.pin_encoder(recipe), learned_from, requested=True, only_new=only_new
+    )
 
 
 def fitting(db: Connection, recipe: Recipe, library: Selections) -> int:
+    removal.hold_off(db)
     job_id, _ = fit.submit(db, recipe, fit.Library.of(*_library(db, library)), requested=True)
+    jobs.request(db, job_id)
     return job_id
 
 
@@ -40,6 +47,7 @@ def evaluation(
     library: Selections | None,
     on_stray: OnProblem,
 ) -> int:
+    removal.hold_off(db)
     explicit = library is not None
     picks = collections.pick(db, selection)
     if not any(pick.has_keywords for pick in picks):

@@ -1,0 +1,65 @@
+"""Ranking only what a growing collection has gained. All records are invented."""
+
+import pytest
+
+
+@pytest.fixture
+def grow(client, save, name):
+    return lambda rows: client.wait(client.ingest(save("a.jsonl", rows), name), timeout=60)
+
+
+@pytest.fixture
+def new(client, name):
+    def ranked(method="bibrank", parameters={}, **options):  # noqa: B006
+        job = client.wait(client.submit(name, method, parameters, only_new=True, **options), timeout=60)
+        assert job.state == "done"
+        return {result.id: result for result in client.results(job)}
+
+    return ranked
+
+
+def test_new_and_edited_papers_are_ranked_with_the_whole_library(client, grow, new, invent, name):
+    grow(map(invent, range(20)))
+    assert len(new()) == 20
+    grow([invent(0, abstract="Ice blocks tidal turbines."), *map(invent, range(1, 22))])
+    found = new()
+    whole = client.results(client.wait(client.submit(name, "bibrank"), timeout=60))
+    assert found == {result.id: result for result in whole if result.id in ("p0", "p20", "p21")}
+    assert new() == {}
+    assert len(new(top=3)) == len(new(parameters={"window": 4})) == len(new("tfidf")) == 22
+
+
+def test_a_failed_paper_comes_back_without_failing_the_job(client, run_cli, new, tmp_path, name):
+    (file := tmp_path / "a.bib").write_text("@article{p1, title = {Seed banks}}\n@article{blank, year = 2020}\n")
+    client.wait(client.ingest(file, name), timeout=60)
+    assert list(new()) == ["p1", "blank"]
+    assert list(new()) == ["blank"]
+    assert run_cli("results", client.jobs(1)[0].id).returncode == 3
+
+
+def test_an_evaluation_hides_no_paper(client, grow, new, invent, name):
+    grow(map(invent, range(5)))
+    client.wait(client.evaluate(name, "bibrank", top=10, k=10), timeout=60)
+    assert len(new()) == 5
+
+
+def test_nothing_new_is_an_empty_job_for_a_script(run_cli, grow, new, invent, name):
+    grow([invent(1)])
+    new()
+    submit = run_cli("submit", name, "--method", "bibrank", "--only-new")
+    assert submit.returncode == 0 and "Nothing is new" in submit.stderr
+    for format, output in {"jsonl": "", "csv": "id,title,status,keyphrases,message", "bibtex": ""}.items():
+        results = run_cli("results", submit.stdout.strip(), "--format", format)
+        assert (results.returncode, "".join(results.stdout.split())) == (0, output), results.stderr
+
+
+def test_an_active_job_counts_and_a_cancelled_one_does_not(rig, run_cli, save, invent):
+    rig.start_worker(queues=["ingest"])
+    rig.finish(rig.client.ingest(save("a.jsonl", map(invent, range(3))), "c"))
+    first = rig.client.submit("c", "textrank", only_new=True)
+    assert (first.total, rig.client.submit("c", "textrank", only_new=True).total) == (3, 0)
+    rig.client.cancel(first)
+    again = run_cli("submit", "c", "--method", "textrank", "--only-new", "--detach")
+    assert rig.client.job(int(again.stdout)).total == 3
+    for run in (again, run_cli("jobs"), run_cli("jobs", again.stdout.strip())):
+        assert "No worker serves the extract queue" in run.stderr
