@@ -20,6 +20,10 @@ class ServiceError(KeymillError):
     """PostgreSQL, Redis or another part of the queue is missing or out of reach."""
 
 
+class DiskFullError(ServiceError):
+    """An outage that ends when somebody makes room."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     """The error for a name that is not among the known ones, with the nearest of them."""
     names = sorted(known)

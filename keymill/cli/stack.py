@@ -3,13 +3,17 @@
 import json
 import os
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
+import msgspec
 import typer
 
 from keymill.cli.output import say, table
 from keymill.cli.queue import ListAs, ListFormat
 from keymill.errors import ServiceError, UsageError
+
+if TYPE_CHECKING:
+    from keymill.db.roster import Load
 
 app = typer.Typer()
 
@@ -49,16 +53,25 @@ def down() -> None:
 
 @app.command()
 def status(format: ListAs = ListFormat.table) -> None:
-    """Show which services are running."""
+    """Show the services, the queues, the workers and the batches that are overdue."""
     _require_unix()
     from keymill.stack import control
 
     services = control.status()
+    load = None
+    if services[0].state == "running" or any(service.pid for service in services):
+        try:
+            load = control.load()
+        except ServiceError as error:
+            say(f"The queues cannot be shown: {error}")
     if format is ListFormat.json:
-        print(json.dumps({"services": [asdict(service) for service in services]}, indent=2))
+        work = msgspec.to_builtins(load) or dict.fromkeys(("queues", "workers", "overdue"))
+        print(json.dumps({"services": [asdict(service) for service in services], **work}, indent=2))
         return
     rows = [[each.name, each.state, str(each.pid or ""), each.address or ""] for each in services]
     table(["service", "state", "pid", "address"], rows)
+    if load:
+        _show(load)
     if any(service.state == "stopped" for service in services):
         say("`keymill up` starts the services that are stopped.")
 
@@ -98,6 +111,22 @@ def migrate() -> None:
 
     upgrade(settings.servers().database_url)
     say("The database is up to date.")
+
+
+def _show(load: "Load") -> None:
+    print()
+    numbers = ["waiting", "running", "workers"]
+    table(["queue", *numbers], map(msgspec.structs.astuple, load.queues), right=numbers)
+    if load.workers:
+        print()
+        table(["worker", "queues"], [[each.name, ", ".join(each.queues)] for each in load.workers])
+    if load.overdue:
+        print()
+        columns = ["job", "overdue batch", "queue", "attempts", "seconds late"]
+        table(columns, map(msgspec.structs.astuple, load.overdue))
+    for queue in load.queues:
+        if queue.waiting + queue.running and not queue.workers:
+            say(f"No worker serves the {queue.name} queue, so its batches wait.")
 
 
 def _require_unix() -> None:

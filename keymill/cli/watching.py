@@ -28,9 +28,25 @@ class _Watcher:
         self._client, self._bars = client, bars
         self._tasks: dict[int, TaskID] = {}
         self._unserved: list[str] = []
+        self._hindrances: set[str] = set()
         self._checked = self._told = time.monotonic()
 
+    def wait(self, job: "Job") -> "Job":
+        """Goes on through an outage of the database."""
+        while True:
+            try:
+                return self._client.wait(job, watch=self)
+            except ServiceError as error:
+                self._tell({f"Job {job.id} is safe, and this command keeps waiting, but {error}."})
+                time.sleep(1)
+
+    def _tell(self, hindrances: set[str]) -> None:
+        for text in sorted(hindrances - self._hindrances):
+            say(text)
+        self._hindrances = hindrances
+
     def __call__(self, family: "list[Job]") -> None:
+        self._tell({f"Job {job.id} is held up: {job.message}." for job in family if job.active and job.message})
         for job in family:
             if job.active or job.id in self._tasks:
                 self._draw(job)
@@ -58,12 +74,10 @@ def follow(client: "Client", job: "Job") -> "Job":
     """Wait for a job, and say how it ended."""
     try:
         with progress() as bars:
-            job = client.wait(job, watch=_Watcher(client, bars))
+            job = _Watcher(client, bars).wait(job)
     except KeyboardInterrupt:
         say(f"Job {job.id} is still running. `keymill wait {job.id}` follows it; `keymill cancel {job.id}` stops it.")
         raise typer.Exit(_INTERRUPTED) from None
-    except ServiceError as error:
-        raise ServiceError(f"{error}. Job {job.id} is safe; `keymill wait {job.id}` follows it again") from None
     name_problems(client, job)
     for needed in map(client.job, job.needs):
         if needed.kind == "embed" and needed.state == "done":
@@ -74,9 +88,15 @@ def follow(client: "Client", job: "Job") -> "Job":
 
 def detach(client: "Client", job: "Job") -> int:
     """Leave a job to run. Returns the exit status."""
-    if queues := client.unserved_queues(job):
-        say(_no_worker(queues))
+    if job.kind == "extract" and not job.total:
+        say(_ending(job))
+    warn_of_no_worker(client, [job])
     return 0
+
+
+def warn_of_no_worker(client: "Client", found: "list[Job]") -> None:
+    if queues := sorted({queue for job in found if job.active for queue in client.unserved_queues(job)}):
+        say(_no_worker(queues))
 
 
 def name_problems(client: "Client", job: "Job") -> None:
@@ -115,6 +135,8 @@ def _ending(job: "Job") -> str:
     if job.state == "failed":
         advice = f"; `keymill retry {job.id}` tries again" if job.done < job.total else ""
         return f"Job {job.id} failed: {job.message}{advice}."
+    if job.kind == "extract" and not job.total:
+        return f"Nothing is new: every selected paper has been ranked, or is being ranked. Job {job.id} has no results."
     advice = f" `keymill results {job.id}` prints the keyphrases." if job.kind == "extract" else ""
     return f"Job {job.id} is done in {duration(job)}: {_counts(job)}.{advice}"
 

@@ -1,21 +1,25 @@
 """`up`, `down` and `status`."""
 
+import errno
 import os
 import re
 import socket
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from keymill import settings
-from keymill.errors import ServiceError
+from keymill.db import roster
+from keymill.db.database import Database, check_room
+from keymill.errors import DiskFullError, ServiceError
 from keymill.migrations import upgrade
 from keymill.stack import account, flower, postgres, probes, processes, programs, redis, state
 from keymill.stack.processes import Service
+from keymill.workers import QUEUES
 
 Say = Callable[[str], None]
 
@@ -46,6 +50,7 @@ class Status:
 def up(*, workers: int | None = None, processes_each: int | None = None, say: Say = lambda _: None) -> Stack:
     """Start whatever is not running. The numbers of workers and processes are remembered."""
     with _explaining_file_errors(), state.locked():
+        check_room()
         notes = state.load()
         if workers is not None:
             notes.workers = workers
@@ -89,6 +94,12 @@ def status() -> list[Status]:
             return found  # Only a client of a queue that runs elsewhere.
         found += [_status(name, _node(name)) for name in _worker_names(notes)]
         return [*found, _status("flower", flower.address(processes.find("flower")))]
+
+
+def load() -> roster.Load:
+    """The queues, the workers on all machines, and the overdue batches."""
+    with closing(Database(settings.servers().database_url)) as database, database.transaction() as db:
+        return roster.load(db, QUEUES)
 
 
 def _start_servers(notes: state.State, say: Say) -> settings.Servers:
@@ -203,6 +214,8 @@ def _explaining_file_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if error.errno == errno.ENOSPC:
+            raise DiskFullError(f"the disk of {settings.home()} is full; free some space, and try again") from error
         raise ServiceError(
             f"{error.filename or settings.home()}: {error.strerror or error}; run keymill as the owner of "
             f"{settings.home()}, or set KEYMILL_HOME to a folder that you can write to"

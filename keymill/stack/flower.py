@@ -1,5 +1,6 @@
 """Flower, the monitor of the queue, behind a password."""
 
+import logging
 import os
 import socket
 from contextlib import suppress
@@ -18,6 +19,7 @@ def run_flower(*, host: str, port: int | None, password: str) -> None:
     from flower.options import options
     from flower.views.monitor import Metrics
 
+    from keymill.workers import logs
     from keymill.workers.app import app
 
     class PrivateMetrics(Metrics):  # type: ignore[misc]
@@ -26,6 +28,8 @@ def run_flower(*, host: str, port: int | None, password: str) -> None:
         def prepare(self) -> None:
             self.get_current_user()
 
+    logging.basicConfig()
+    logs.use_format(logging.getLogger())
     urls.handlers.insert(0, ("/metrics", PrivateMetrics))
     options.basic_auth = [f"{LOGIN}:{password}"]
     options.tasks_columns = "name,args,state,result,received,runtime,worker"

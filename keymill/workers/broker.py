@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import parse_qs, urlsplit
 
 import msgspec
 from celery import Celery
@@ -21,7 +22,7 @@ _SCHEMES = ("redis://", "rediss://", "redis+socket://")
 
 def make_app(broker_url: str) -> Celery:
     """A Celery app with keymill's settings and no tasks."""
-    if not broker_url.startswith(_SCHEMES):
+    if not _is_well_formed(broker_url):
         raise _bad_url()
     app = Celery("keymill", set_as_current=False)
     app.conf.update(
@@ -29,7 +30,12 @@ def make_app(broker_url: str) -> Celery:
         # These two win over a CELERY_BROKER_URL that is meant for another program.
         broker_read_url=broker_url,
         broker_write_url=broker_url,
-        broker_transport_options={"priority_steps": list(_PRIORITIES), "socket_connect_timeout": 5},
+        # Leases do the work of acknowledgements, and one sent after Redis has restarted would crash the worker.
+        broker_transport_options={
+            "priority_steps": list(_PRIORITIES),
+            "socket_connect_timeout": 5,
+            "ack_emulation": False,
+        },
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         accept_content=["json"],
@@ -101,6 +107,16 @@ class Broker:
                 f"Redis is not available: {str(error).rstrip('.')}; see `keymill status`, "
                 "start it with `keymill up`, or check KEYMILL_BROKER_URL"
             ) from None
+
+
+def _is_well_formed(url: str) -> bool:
+    """Unescaped punctuation moves some of a password into the parts that errors show."""
+    try:
+        parts = urlsplit(url)
+        shown = f"{parts.port}{parts.path}{parts.fragment}{list(parse_qs(parts.query, keep_blank_values=True))}"
+    except ValueError:
+        return False
+    return url.startswith(_SCHEMES) and "@" not in shown
 
 
 def _batch_id(message: bytes) -> int:

@@ -1,5 +1,6 @@
 """Running a worker in the foreground."""
 
+import logging
 import os
 import socket
 from collections.abc import Sequence
@@ -15,13 +16,12 @@ _THREAD_SETTINGS = (
     "VECLIB_MAXIMUM_THREADS",
     "RAYON_NUM_THREADS",
 )
-_MAX_CHILD_KIB = 1_500_000
-_MAX_TORCH_CHILD_KIB = 6_000_000
-"""A process with torch and a model can pass the usual limit, and would load both again for every batch."""
+_MEMORY_MB, _TORCH_MEMORY_MB = 3500, 6000
+"""Above what a process must keep (`auto` with a million papers; torch and a model), or each batch would reload it."""
 
 
 def run_worker(*, name: str | None, processes: int, queues: Sequence[str] | None) -> None:
-    """Work until SIGTERM or Ctrl-C, which let the batches in hand finish."""
+    """Work until SIGTERM or Ctrl-C, after which the batches in hand finish or, if they are long, are given back."""
     for queue in queues or ():
         if queue not in QUEUES:
             raise unknown("queue", queue, QUEUES)
@@ -30,7 +30,7 @@ def run_worker(*, name: str | None, processes: int, queues: Sequence[str] | None
 
     from keymill.models.encoders import has_torch
     from keymill.workers.app import app
-    from keymill.workers.runner import lease_length
+    from keymill.workers.runner import lease_length, number_setting
 
     queues = queues or [queue for queue in QUEUES if queue != TORCH_QUEUE or has_torch()]
     if TORCH_QUEUE in queues and not has_torch():
@@ -39,13 +39,15 @@ def run_worker(*, name: str | None, processes: int, queues: Sequence[str] | None
     for module in ("models.ranker", *(f"workers.{kind}" for kind in KINDS)):
         import_module(f"keymill.{module}")
     lease_length()  # A wrong setting should stop the worker now, not each of its tasks.
+    megabytes = number_setting("KEYMILL_MAX_MEMORY_MB", _TORCH_MEMORY_MB if TORCH_QUEUE in queues else _MEMORY_MB)
+    logging.getLogger("keymill.models").handlers.clear()  # The command line's own would repeat lines, without ids.
     name = name or f"worker-{os.getpid()}"
     worker = app.Worker(
         hostname=name if "@" in name else f"{name}@{socket.gethostname()}",
         pool_cls="prefork",
         concurrency=processes,
         queues=list(queues),
-        max_memory_per_child=_MAX_TORCH_CHILD_KIB if TORCH_QUEUE in queues else _MAX_CHILD_KIB,
+        max_memory_per_child=megabytes * 10**6 // 1024,
         loglevel="INFO",
         quiet=True,
         without_mingle=True,

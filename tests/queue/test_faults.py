@@ -1,6 +1,8 @@
 """Jobs under faults, with real servers and worker processes. All records are invented."""
 
+import json
 import os
+import pickle
 import signal
 from datetime import timedelta
 
@@ -9,9 +11,10 @@ from sqlalchemy import func, select, text
 
 import keymill
 from keymill import KeymillError
-from keymill.db import batches, tables
+from keymill.db import batches, roster, tables
 from keymill.db.database import Database
-from keymill.workers.broker import Broker
+from keymill.workers import extract
+from keymill.workers.broker import Broker, make_app
 from keymill.workers.runner import Runner
 from keymill.workers.sweep import sweep
 
@@ -81,7 +84,7 @@ def test_a_message_delivered_twice_does_its_work_once(rig, save, invent):
     broker = Broker(rig.servers.broker_url)
     broker.send(queued_calls(rig, job))
     rig.start_worker(processes=2)
-    rig.until(lambda: not broker.waiting_batches() and not rig.redis.hlen("unacked"))
+    rig.until(lambda: not broker.waiting_batches())
     job = rig.finish(job)
     assert (job.counts["stored"], sum(job.counts.values()), job.done) == (4, 4, job.total)
 
@@ -146,6 +149,84 @@ def test_the_time_limit_ends_a_hang(rig, fill):
     assert list(rig.client.results(rig.finish(job))) == expected
 
 
+def test_a_record_that_hangs_is_isolated(rig, fill):
+    expected = fill(40)
+    rig.cue("p7", "wait")
+    job = rig.submit_troubled("c")
+    (call,) = queued_calls(rig, job)
+    with Database(rig.servers.database_url).transaction() as db:
+        batches.note_hang(db, call.batch_id)
+    rig.start_worker(processes=2, KEYMILL_TIME_LIMIT_SECONDS="10")
+    assert rig.finish(job).counts == {"ok": 39, "failed": 1}
+    assert len(rig.visits("p7")) == batches.MAX_ATTEMPTS + 3
+    results = list(rig.client.results(job))
+    assert results[:7] + results[8:] == expected[:7] + expected[8:]
+    assert "ran past the time limit" in rig.client.problems(job)[0].message
+
+
+def test_a_frozen_commit_loses_its_locks_with_its_lease(rig, fill):
+    fill(3)
+    job = rig.client.submit("c", "positionrank")
+    (call,), runner = queued_calls(rig, job), Runner(rig.servers)
+    with runner.database.transaction() as db:
+        frozen = batches.claim(db, call.batch_id, timedelta(0))
+    with pytest.raises(keymill.ServiceError), runner.database.transaction() as db:
+        batches.sign(db, frozen)
+        extract.work(runner.database, frozen)(db)
+        assert sweep(runner.database, runner.broker) == 0  # Redis still has the first message.
+        assert runner.run("extract", call.batch_id) == {"job": job.id, "ok": 3}
+    assert len(list(rig.client.results(job))) == 3
+
+
+def test_a_process_over_its_memory_limit_is_replaced_after_its_batch(rig, fill):
+    fill(1)
+    rig.cue("p0", "pass")
+    rig.start_worker(KEYMILL_MAX_MEMORY_MB="1")
+    for _ in range(2):
+        assert rig.finish(rig.submit_troubled("c")).state == "done"
+    assert len(set(rig.visits("p0"))) == 2
+
+
+def test_status_shows_queues_workers_and_overdue_batches(rig, fill, run_cli):
+    fill(3)
+    late, _ = rig.client.submit("c", "positionrank"), rig.client.submit("c", "textrank")
+    (call,) = queued_calls(rig, late)
+    with Database(rig.servers.database_url).transaction() as db:
+        batches.claim(db, call.batch_id, timedelta(0))
+        roster.sign_in(db, "far@away", ["fit"], timedelta(minutes=1))
+    status = json.loads(run_cli("status", "--format", "json").stdout)
+    assert {"name": "extract", "waiting": 1, "running": 1, "workers": 0} in status["queues"]
+    assert status["workers"] == [{"name": "far@away", "queues": ["fit"]}]
+    assert [(each["job"], each["batch"]) for each in status["overdue"]] == [(late.id, call.batch_id)]
+    table = run_cli("status")
+    assert "far@away" in table.stdout and "overdue batch" in table.stdout
+    assert "No worker serves the extract queue" in table.stderr
+
+
+class Trap:
+    """Unpickling it makes a folder."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return os.mkdir, (str(self.path),)
+
+
+def test_nothing_from_the_broker_or_the_database_is_unpickled(rig, fill, tmp_path):
+    fill(3)
+    trap = Trap(tmp_path / "sprung")
+    with make_app(rig.servers.broker_url) as app:
+        app.send_task("keymill.extract", args=(trap,), queue="extract", serializer="pickle")
+    rig.start_worker()
+    assert rig.finish(rig.client.fit("c", "bibrank")).state == "done"
+    with Database(rig.servers.database_url).transaction() as db:
+        db.execute(tables.libraries.update().values(data=pickle.dumps(trap)))
+    assert "cannot load" in rig.finish(rig.client.submit("c", "bibrank")).message
+    assert not Broker(rig.servers.broker_url).waiting_batches()
+    assert not trap.path.exists()
+
+
 def test_cancel_keeps_finished_batches_and_retry_does_the_rest(rig, fill, run_cli):
     expected = fill(4100)
     cue, job = rig.cue("p2500", "wait"), rig.submit_troubled("c")
@@ -154,7 +235,6 @@ def test_cancel_keeps_finished_batches_and_retry_does_the_rest(rig, fill, run_cl
     assert run_cli("cancel", job.id).returncode == 0
     cue.unlink()
     rig.finish(rig.client.submit("c year:2000", "positionrank"))
-    rig.until(lambda: not rig.redis.hlen("unacked"))
 
     cancelled = rig.client.job(job)
     assert (cancelled.state, cancelled.done, cancelled.exit_status) == ("cancelled", 2000, 1)

@@ -42,7 +42,7 @@ def obey_cues(folder, batch):
             raise RuntimeError("on cue")
         if action == "die":
             os.kill(os.getpid(), signal.SIGKILL)
-        while cue.exists():
+        while action == "wait" and cue.exists():
             time.sleep(0.02)
 
 
