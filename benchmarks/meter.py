@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from itertools import count
 from threading import Event, Thread
 from types import SimpleNamespace
 
@@ -40,22 +41,32 @@ def _measure(roots):
     used, ended = SimpleNamespace(peaks={}), Event()
 
     def family():
-        return {*roots, *(child for root in roots if root.is_running() for child in root.children(recursive=True))}
+        """Each process with its role. The first root is this program, whose children are the commands."""
+        found = {root.pid: (root, "stack" if n else "command") for n, root in enumerate(roots)}
+        everyone = [(each, each.info["ppid"]) for each in psutil.process_iter(["ppid"])]
+        while young := {
+            each.pid: (each, found[up][1]) for each, up in everyone if up in found and each.pid not in found
+        }:
+            found |= young
+        return list(found.values())
 
     def cpu_seconds():
         total = 0
-        for process in family():
+        for process, _ in family():
             with suppress(psutil.Error):
                 total += sum(process.cpu_times()[:4])
         return total
 
     def poll():
-        commands = psutil.Process()
-        while not ended.wait(0.2):
-            for process in family() - {commands}:
+        for tick in count():
+            if ended.wait(0.2):
+                break
+            if tick % 5 == 0:  # Listing processes is slow enough to disturb them.
+                watched = family()[1:]
+            for process, role in watched:
                 with suppress(psutil.Error):
                     if process.name() not in ("postgres", "redis-server"):
-                        name = ("command" if commands in process.parents() else "stack", process.pid)
+                        name = role, process.pid
                         used.peaks[name] = max(used.peaks.get(name, 0), process.memory_info().rss)
         used.polling = time.thread_time()
 

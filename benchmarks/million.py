@@ -59,16 +59,16 @@ def auto(step, folder, real, count):
 
 
 def small_jobs_during(*arguments):
-    """The longest time that a 10-record `auto` job takes, of those submitted one after another during a command."""
-    large, longest, count = subprocess.Popen(meter.command(*arguments), stdout=subprocess.DEVNULL), 0, 0
+    """Time 10-record `auto` jobs, submitted one after another during a command."""
+    large, times = subprocess.Popen(meter.command(*arguments), stdout=subprocess.DEVNULL), []
     with keymill.Client() as client:
         while large.poll() is None:
             start = time.monotonic()
             assert client.wait(client.submit("ten")).state == "done"
-            longest, count = max(longest, time.monotonic() - start), count + 1
+            times.append(f"{time.monotonic() - start:.1f}")
             time.sleep(2)
     assert large.returncode == 0
-    print(f"{count} jobs of 10 records during `keymill {arguments[0]}`: the slowest took {longest:.1f} s", flush=True)
+    print(f"Seconds for each job of 10 records during `keymill {arguments[0]}`:", *times, flush=True)
 
 
 def compare_ingestion(step, folder, real, count):
@@ -77,12 +77,15 @@ def compare_ingestion(step, folder, real, count):
     logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)
     made.write_bibtex(made.made_records(real, count), path := folder / "compared.bib")
     step("ingest", count, "ingest", path, "--collection", "compared")
-    text, start = path.read_text(encoding="utf-8"), time.monotonic()
+    text, start = path.read_text(encoding="utf-8"), time.process_time()
     bibtexparser.parse_string(text)
-    theirs = time.monotonic() - start
-    print(f"bibtexparser {bibtexparser.__version__} parses in {theirs:.1f} s: ingestion is {theirs / step.wall:.2f}x")
+    theirs = time.process_time() - start
+    print(
+        f"bibtexparser {bibtexparser.__version__}: {theirs:.1f} CPU s; ingestion is {theirs / step.wall:.2f}x as fast"
+    )
     made.write_bibtex(made.made_records(real, 9), folder / "ten.bib")  # The volume is the tenth.
     run("ingest", folder / "ten.bib", "--collection", "ten")
+    step("first auto job, alone", 10, "submit", "ten")
     small_jobs_during("ingest", path, "--collection", "again")
 
 

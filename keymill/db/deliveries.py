@@ -80,9 +80,9 @@ _has_parts = select(parts.c.number).where(parts.c.delivery_id == deliveries.c.id
 
 
 def _begun(db: Connection, source_id: int) -> int | None:
-    return db.scalar(
-        select(deliveries.c.id).where(deliveries.c.source_id == source_id, deliveries.c.planned, _has_parts)
-    )
+    planned = select(deliveries.c.id).where(deliveries.c.source_id == source_id, deliveries.c.planned)
+    found: int | None = db.scalar(planned.where(_has_parts))
+    return found
 
 
 def _plan(db: Connection, delivery: int, source_id: int) -> None:

@@ -50,6 +50,7 @@ sources = Table(
 )
 
 # Versions of entries and of papers. A row never changes, so a job that names it is repeatable.
+# No foreign key points here: checking them would be a third of the work of filing. `leftovers` finds unused rows.
 records = Table(
     "records",
     metadata,
@@ -64,10 +65,7 @@ records = Table(
 
 # A paper's record is that of its only entry, or the merger of its entries' records.
 papers = Table(
-    "papers",
-    metadata,
-    Column("id", BigInteger, primary_key=True),
-    Column("record_id", ForeignKey("records.id"), nullable=False, index=True),
+    "papers", metadata, Column("id", BigInteger, primary_key=True), Column("record_id", BigInteger, nullable=False)
 )
 
 entries = Table(
@@ -78,7 +76,7 @@ entries = Table(
     Column("position", Integer, nullable=False),
     Column("line", Integer, nullable=False),
     Column("key", Text, nullable=False),
-    Column("record_id", ForeignKey("records.id"), nullable=False, index=True),
+    Column("record_id", BigInteger, nullable=False),
     Column("paper_id", ForeignKey("papers.id"), nullable=False, index=True),
     # What selections look at.
     Column("year", Integer),

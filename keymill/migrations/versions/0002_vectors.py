@@ -8,8 +8,6 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
-    for table in ("entries", "papers"):  # Without these, removing records takes quadratic time.
-        op.create_index(f"ix_{table}_record_id", table, ["record_id"])
     op.create_table(
         "vectors",
         sa.Column("key", sa.LargeBinary, primary_key=True),

@@ -1,4 +1,4 @@
-"""Large files are ingested in parts."""
+"""Large files are ingested in parts, and records have no foreign keys to them."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -9,6 +9,8 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
+    for table in ("entries", "papers"):
+        op.drop_constraint(f"{table}_record_id_fkey", table)
     op.create_table(
         "deliveries",
         sa.Column("id", sa.BigInteger, primary_key=True),
