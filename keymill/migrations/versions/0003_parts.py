@@ -34,3 +34,4 @@ def upgrade() -> None:
     # Compressing them would take longer than reading them.
     for column in ("data", "arrivals", "steps", "record_ids", "edited"):
         op.execute(f"ALTER TABLE parts ALTER {column} SET STORAGE EXTERNAL")
+    op.execute("ALTER TABLE uploads ALTER data SET STORAGE EXTERNAL")

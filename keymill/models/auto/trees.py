@@ -6,12 +6,14 @@ The first column of the features is not shown to the trees. It holds the log-odd
 import zlib
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import xgboost
 
 from keymill.text.arrays import Array, Flags, Floats
+
+if TYPE_CHECKING:  # It takes a second to import, which a program that only submits jobs should not pay.
+    import xgboost
 
 Columns = dict[str, Array]
 """Features by name."""
@@ -34,6 +36,8 @@ def grow(
     examples: Iterable[tuple[Floats, Flags]], rounds: int, settings: Mapping[str, Any], start: bytes = b""
 ) -> bytes:
     """Train trees on pairs of features and answers. With `start`, they are added to those trees."""
+    import xgboost
+
     features, answers = map(np.concatenate, zip(*examples, strict=True))
     data = xgboost.QuantileDMatrix(
         features[:, 1:], answers, base_margin=features[:, 0].copy(), max_bin=64, nthread=settings.get("nthread")
@@ -43,6 +47,8 @@ def grow(
 
 
 @lru_cache(maxsize=8)
-def _booster(trees: bytes) -> xgboost.Booster:
+def _booster(trees: bytes) -> "xgboost.Booster":
     """One thread, because keymill spreads work over processes."""
+    import xgboost
+
     return xgboost.Booster({"nthread": 1}, model_file=bytearray(zlib.decompress(trees)))
