@@ -1,13 +1,14 @@
 """Where keymill keeps its data, and how it finds its servers."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 import platformdirs
 
-from keymill.errors import ServiceError
+from keymill.errors import ServiceError, UsageError
 
 
 class Servers(msgspec.Struct, frozen=True):
@@ -44,6 +45,24 @@ def builtin_model() -> Path | None:
     return Path(chosen) if chosen else None
 
 
+def checked_token(token: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_.~-]{16,}", token):
+        raise UsageError(
+            "KEYMILL_TOKEN must be 16 or more letters, digits, dots, `_` and `-`; `openssl rand -hex 16` makes one"
+        )
+    return token
+
+
+def web_hosts() -> list[str]:
+    """The names by which `keymill serve` may be reached."""
+    return ["localhost", "127.0.0.1", "::1", *map(str.lower, _listed("KEYMILL_HOSTS"))]
+
+
+def web_encoders() -> list[str]:
+    """The encoders that a request may name, apart from the default one."""
+    return _listed("KEYMILL_ENCODERS")
+
+
 def servers_file() -> Path:
     """Where `keymill up` notes its private servers, as the JSON form of `Servers`."""
     return home() / "stack" / "servers.json"
@@ -69,6 +88,10 @@ def servers() -> Servers:
     except msgspec.DecodeError:
         raise ServiceError(f"{servers_file()} is damaged; `keymill up` writes it again") from None
     return Servers(database or private.database_url, broker or private.broker_url)
+
+
+def _listed(variable: str) -> list[str]:
+    return [name for part in os.environ.get(variable, "").split(",") if (name := part.strip())]
 
 
 def _is_root() -> bool:

@@ -27,12 +27,13 @@ def up(
         int | None, typer.Option(min=1, help="Processes in each worker; remembered. At first 1.")
     ] = None,
 ) -> None:
-    """Start PostgreSQL, Redis, workers and Flower in the background, or those of them that have stopped."""
+    """Start PostgreSQL, Redis, workers, Flower and the pages in the background, or those of them that have stopped."""
     _require_unix()
     from keymill.stack import control
 
     stack = control.up(workers=workers, processes_each=processes, say=say)
     say(f"The queue is running, with its data in {stack.home}. Stop it with `keymill down`.")
+    print(f"Pages:    {stack.web_address}/login?token={stack.token}")
     print(f"Flower:   {stack.flower_address}")
     print(f"Login:    {stack.flower_login}")
     print(f"Password: {stack.flower_password}")
@@ -101,6 +102,22 @@ def flower(
     from keymill.stack.flower import run_flower
 
     run_flower(host=host, port=port, password=password)
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="By default 8642, or else any free port.")] = None,
+) -> None:
+    """Run the pages and the REST API in the foreground, with the token in KEYMILL_TOKEN."""
+    from keymill import settings
+
+    if not (token := os.environ.get("KEYMILL_TOKEN")):
+        raise UsageError("the server has no token; set KEYMILL_TOKEN, or let `keymill up` start it")
+    settings.checked_token(token)
+    from keymill.web import server
+
+    server.serve(host=host, port=port, token=token)
 
 
 @app.command()

@@ -111,6 +111,15 @@ jobs = Table(
     Column("queue", Text, nullable=False),
 )
 
+# Idempotency keys, each with a digest of the request that first used it.
+submissions = Table(
+    "submissions",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("digest", Text, nullable=False),
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), nullable=False, index=True),
+)
+
 needs = Table(
     "needs",
     metadata,

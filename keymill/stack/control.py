@@ -37,6 +37,8 @@ class Stack:
     flower_address: str
     flower_login: str
     flower_password: str = field(repr=False)
+    web_address: str
+    token: str = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,9 @@ def up(*, workers: int | None = None, processes_each: int | None = None, say: Sa
         if workers is not None:
             notes.workers = workers
         notes.processes = processes_each or notes.processes
+        if (token := os.environ.get("KEYMILL_TOKEN")) and token != notes.token:
+            notes.token = settings.checked_token(token)
+            processes.stop(["web"])
         servers = _start_servers(notes, say)
         upgrade(servers.database_url)
         state.save(notes)
@@ -63,9 +68,12 @@ def up(*, workers: int | None = None, processes_each: int | None = None, say: Sa
         wanted = _worker_names(notes)
         for name in processes.stop(name for name in _started_workers() if name not in wanted):
             say(f"Stopped {name}")
-        _start([*(_worker(name, notes, servers) for name in wanted), _flower(notes, servers)], say)
-        address = flower.address(processes.find("flower")) or ""
-        return Stack(settings.home(), servers, address, flower.LOGIN, notes.flower_password)
+        services = [_worker(name, notes, servers) for name in wanted]
+        services.append(_listener("flower", "flower", servers, KEYMILL_FLOWER_PASSWORD=notes.flower_password))
+        services.append(_listener("web", "serve", servers, KEYMILL_TOKEN=notes.token))
+        _start(services, say)
+        monitor, web = processes.address("flower") or "", processes.address("web") or ""
+        return Stack(settings.home(), servers, monitor, flower.LOGIN, notes.flower_password, web, notes.token)
 
 
 def down() -> list[str]:
@@ -93,7 +101,7 @@ def status() -> list[Status]:
         if all(urls.values()) and not state.folder().exists():
             return found  # Only a client of a queue that runs elsewhere.
         found += [_status(name, _node(name)) for name in _worker_names(notes)]
-        return [*found, _status("flower", flower.address(processes.find("flower")))]
+        return [*found, *(_status(name, processes.address(name)) for name in ("flower", "web"))]
 
 
 def load() -> roster.Load:
@@ -144,13 +152,8 @@ def _worker(name: str, notes: state.State, servers: settings.Servers) -> Service
     return Service(name, command, answers, _environment(servers))
 
 
-def _flower(notes: state.State, servers: settings.Servers) -> Service:
-    return Service(
-        "flower",
-        [*KEYMILL, "flower"],
-        is_ready=lambda: flower.address(processes.find("flower")) is not None,
-        environment=_environment(servers) | {"KEYMILL_FLOWER_PASSWORD": notes.flower_password},
-    )
+def _listener(name: str, command: str, servers: settings.Servers, **secret: str) -> Service:
+    return Service(name, [*KEYMILL, command], lambda: bool(processes.address(name)), _environment(servers) | secret)
 
 
 def _start(services: list[Service], say: Say) -> None:

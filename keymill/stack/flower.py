@@ -3,9 +3,6 @@
 import logging
 import os
 import socket
-from contextlib import suppress
-
-import psutil
 
 from keymill.errors import ServiceError
 
@@ -42,15 +39,6 @@ def run_flower(*, host: str, port: int | None, password: str) -> None:
     status: int | None = app.start(arguments)
     # Flower has nothing to save, and its thread of events never ends if it is stopped while connecting.
     os._exit(status or 0)
-
-
-def address(process: psutil.Process | None) -> str | None:
-    """Where a Flower process listens, once it does."""
-    with suppress(psutil.Error):
-        for connection in process.net_connections("tcp4") if process else []:
-            if connection.status == psutil.CONN_LISTEN and connection.laddr:
-                return f"http://{connection.laddr.ip}:{connection.laddr.port}"
-    return None
 
 
 def _port_problem(host: str, port: int) -> str | None:

@@ -172,3 +172,13 @@ def _failure(name: str, what: str) -> ServiceError:
         f"{name} {what}. Its log, {log_file(name)}, ends:\n{ending}\n"
         "Mend the cause and run `keymill up` again, or stop the other services with `keymill down`."
     )
+
+
+def address(name: str) -> str | None:
+    """Where a service that speaks HTTP listens, once it does."""
+    process = find(name)
+    with suppress(psutil.Error):
+        for connection in process.net_connections("tcp4") if process else []:
+            if connection.status == psutil.CONN_LISTEN and connection.laddr:
+                return f"http://{connection.laddr.ip}:{connection.laddr.port}"
+    return None

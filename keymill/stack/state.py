@@ -20,6 +20,7 @@ def _password() -> str:
 class State(msgspec.Struct):
     database_password: str = msgspec.field(default_factory=_password)
     flower_password: str = msgspec.field(default_factory=_password)
+    token: str = msgspec.field(default_factory=_password)
     programs: dict[str, str] = {}  # The path of each server's program, by the name of its service.
     sockets: str = ""
     workers: int | None = None
