@@ -147,21 +147,37 @@ def fingerprints(record: Record) -> list[int]:
     return [_digest(part) for part in parts if part]
 
 
-def wide_fingerprints(record: Record) -> list[int]:
-    """Its fingerprints and, if it lacks a title or an abstract, those of each one that its text might hold."""
+def _embedded_fingerprints(record: Record) -> list[int]:
+    """For a record that lacks a title or an abstract, those of each one that its text might hold."""
     if record.title and record.abstract:
-        return fingerprints(record)
+        return []
     words = list(filter(None, map(_letters, _body(record)[: 2 * _FRONT_MATTER].split())))
     letters, starts = b"".join(words), list(accumulate(map(len, words), initial=0))
     titles = (letters[:end] for end in starts[_DISTINCT_TITLE:_LONGEST_TITLE])
     openings = (letters[start : start + _OPENING] for start in starts if start <= _FRONT_MATTER)
-    return [*fingerprints(record), *map(_digest, (*titles, *(part for part in openings if len(part) == _OPENING)))]
+    return list(map(_digest, (*titles, *(part for part in openings if len(part) == _OPENING))))
+
+
+class Evaluated:
+    """The papers whose copies must leave a library."""
+
+    def __init__(self, records: Iterable[Record]) -> None:
+        self._narrow: set[int] = set()
+        self.fingerprints: set[int] = set()
+        """A library record that has one of these may be a copy."""
+        for record in records:
+            self._narrow.update(own := fingerprints(record))
+            self.fingerprints.update(own, _embedded_fingerprints(record))
+
+    def are_inside(self, record: Record) -> bool:
+        """Whether a record's keywords come with a text that holds an evaluated paper's title or abstract."""
+        return bool(record.keywords) and not self._narrow.isdisjoint(_embedded_fingerprints(record))
 
 
 def without(library: Iterable[Record], evaluated: Iterable[Record]) -> list[Record]:
     """The library's records that are nothing like an evaluated one."""
-    known = {digest for record in evaluated for digest in wide_fingerprints(record)}
-    return [record for record in library if known.isdisjoint(fingerprints(record))]
+    known = Evaluated(evaluated)
+    return [one for one in library if known.fingerprints.isdisjoint(fingerprints(one)) and not known.are_inside(one)]
 
 
 def _fullness(record: Record) -> tuple[int, int, bool, str, str, tuple[str, ...], int, str]:

@@ -81,3 +81,10 @@ def with_fingerprint(db: Connection, ids: Iterable[int], wanted: set[int]) -> se
     query = select(records.c.id, records.c.fingerprints).where(among(records.c.id, ids))
     rows = db.execute(query.execution_options(yield_per=10 * _ROWS_PER_READ))
     return {record_id for record_id, own in rows if not wanted.isdisjoint(own)}
+
+
+def without_title_or_abstract(db: Connection, ids: Iterable[int]) -> list[int]:
+    """Those of the records that have a text, but not both of these parts. Empty fields are not stored."""
+    content = cast(records.c.content, Text)
+    both = content.contains('"title":') & content.contains('"abstract":')
+    return list(db.scalars(select(records.c.id).where(among(records.c.id, ids), records.c.has_abstract, ~both)))

@@ -18,7 +18,7 @@ from keymill.errors import InputError
 from keymill.evaluation.protocol import Protocol
 from keymill.evaluation.tally import Answer, Tally
 from keymill.models.recipe import Recipe
-from keymill.papers import wide_fingerprints
+from keymill.papers import Evaluated
 from keymill.records import Selection
 from keymill.workers import extract, ranking
 from keymill.workers.fit import Library
@@ -45,8 +45,10 @@ def without_evaluated(db: Connection, library: Sequence[Pick], evaluated: Sequen
     if not library:
         return [], 0
     versions = {record_id for pick in evaluated for record_id in (pick.record_id, pick.own_record_id)}
-    fingerprints = {digest for _, record in records.each(db, versions) for digest in wide_fingerprints(record)}
-    leaks = records.with_fingerprint(db, {pick.record_id for pick in library}, fingerprints)
+    known = Evaluated(record for _, record in records.each(db, versions))
+    leaks = records.with_fingerprint(db, {pick.record_id for pick in library}, known.fingerprints)
+    unparted = records.without_title_or_abstract(db, {pick.record_id for pick in library if pick.has_keywords})
+    leaks |= {record_id for record_id, record in records.each(db, unparted) if known.are_inside(record)}
     return [pick for pick in library if pick.record_id not in leaks], len(leaks)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from scipy import stats
 
 from keymill import Record, papers
@@ -167,6 +168,7 @@ def test_a_text_that_holds_title_and_abstract_is_matched_with_its_paper():
         Record(abstract=f"{paper.title.lower()} Some other words."),
         Record(title="Another title", text=f"by A. Nonymous\nABSTRACT {paper.abstract}"),
     ]
+    other = Record(text="Tidal rhythms of gulls", keywords=("gulls",))
     for copy in copies:
-        assert set(papers.wide_fingerprints(copy)) & set(papers.fingerprints(paper))
-    assert not set(papers.wide_fingerprints(Record(text="Tidal rhythms of gulls"))) & set(papers.fingerprints(paper))
+        assert papers.without([paper, other], [copy]) == [other]
+        assert papers.without([replace(copy, keywords=("crabs",)), other], [paper]) == [other]

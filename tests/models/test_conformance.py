@@ -53,6 +53,5 @@ class TestEveryMethod(Conformance):
             assert [k.phrase for k in title.keyphrases + word.keyphrases if k.spans] == ["crabs", "crabs"]
 
     def test_a_subject_that_only_the_end_of_a_book_has_is_found(self):
-        if self.method in ("htm", "kpminer", "sgrank"):
-            pytest.skip("its paper rules that out")
-        assert "volcanic glass" in phrases(self.book)
+        ruled_out_by_its_paper = self.method in ("htm", "kpminer", "sgrank")
+        assert ("volcanic glass" in phrases(self.book)) != ruled_out_by_its_paper

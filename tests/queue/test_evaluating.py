@@ -72,3 +72,11 @@ def test_a_set_of_keywords_that_no_record_has_fails_the_job(client, fill, invent
     fill(name, map(invent, range(2)))
     with pytest.raises(keymill.KeymillError, match="no record has keywords that its text lacks"):
         report_of(client, client.evaluate(name, "firstphrases", gold="absent"))
+
+
+def test_a_library_copy_that_is_only_a_text_is_taken_out(client, fill, invent, name):
+    paper = invent(1)
+    copy = {"id": "copy", "text": f"{paper['title']}\n{paper['abstract']}", "keywords": paper["keywords"]}
+    data, library = fill(name, [paper]), fill(f"{name}-library", [copy, invent(2)])
+    report = report_of(client, client.evaluate(name, "bibrank", library=f"{name}-library"))
+    assert report.removed_from_library == keymill.score(data, "bibrank", library=library).removed_from_library == 1
