@@ -1,5 +1,6 @@
 """Which records of a bibliography get keywords, and which phrases they get."""
 
+import sys
 from collections.abc import Iterable
 from typing import Self
 
@@ -48,13 +49,28 @@ class Policy(Struct, frozen=True, kw_only=True):
         """A generated keyword that a person respelled stays, and one that they deleted does not come back."""
         strong = [keyphrase.phrase for keyphrase in ranked if keyphrase.score >= self.min_score or not self.min_score]
         phrases = [phrase.replace(";", ",").strip(" ,") for phrase in strong[: self.top]]  # ";" separates a mark.
-        marked, wanted = listed(record, MARK), set(map(_gist, phrases))
-        remove = [phrase for phrase in listed(record, GENERATED) if phrase in marked and _gist(phrase) not in wanted]
-        known = {_gist(keyword) for keyword in (*record.keywords, *marked, *other_keywords(record))}
-        add = {_gist(phrase): phrase for phrase in phrases if _gist(phrase) not in known}
+        marked, wanted = listed(record, MARK), set(map(gist, phrases))
+        remove = [phrase for phrase in listed(record, GENERATED) if phrase in marked and gist(phrase) not in wanted]
+        known = {gist(keyword) for keyword in (*record.keywords, *marked, *other_keywords(record))}
+        add = {gist(phrase): phrase for phrase in phrases if gist(phrase) not in known}
         return Change(record, tuple(filter(None, add.values())), tuple(dict.fromkeys(remove)))
 
 
-def _gist(phrase: str) -> str:
+class Accepted(Policy, frozen=True, kw_only=True):
+    """Any record gets all the phrases that a person accepted for it, and loses none."""
+
+    top: int = sys.maxsize
+    min_score: float = 0.0
+    also: frozenset[str] = frozenset(OTHERS)
+    redo: bool = True
+
+    def reason_to_skip(self, record: Record) -> str:
+        return ""
+
+    def change(self, record: Record, ranked: Iterable[Keyphrase]) -> Change:
+        return Change(record, Policy.change(self, record, ranked).add)
+
+
+def gist(phrase: str) -> str:
     """What spellings of one keyword share, in the singular and the plural."""
     return " ".join(plain_words(phrase)).removesuffix("s")

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 from sqlalchemy import Column, ColumnElement, Connection, distinct, func, or_, select, tuple_
 from sqlalchemy.dialects.postgresql import insert
 
+from keymill.db import decisions
 from keymill.db.bulk import among
 from keymill.db.tables import collections, entries, papers, records, sources
 from keymill.errors import UsageError, unknown
@@ -27,7 +29,7 @@ class Collection(Struct, frozen=True):
     topics: list[str]
 
 
-class Pick(Struct, frozen=True, gc=False):
+class Pick(Struct, frozen=True, gc=False, omit_defaults=True):
     """A selected entry, and its paper's present record."""
 
     source_id: int
@@ -39,6 +41,8 @@ class Pick(Struct, frozen=True, gc=False):
     has_keywords: bool
     own_record_id: int
     """The entry's own record, which differs from its paper's if that has several entries."""
+    accepted: tuple[str, ...] = ()
+    """The keywords that reviewers gave the paper. A library has them, but they are never gold."""
 
 
 def add_source(db: Connection, collection: str, path: str, topic: str) -> tuple[int, str]:
@@ -78,7 +82,8 @@ def pick(db: Connection, text: str) -> list[Pick]:
     query = query.where(*_conditions(db, selection))
     query = query.order_by(entries.c.source_id, entries.c.position).execution_options(yield_per=20_000)
     if picks := [Pick(*row) for row in db.execute(query)]:
-        return picks
+        accepted = decisions.accepted(db, {pick.source_id for pick in picks}, by_paper=True)
+        return [replace(p, accepted=accepted[p.record_id]) if p.record_id in accepted else p for p in picks]
     raise UsageError(
         f'the selection "{text}" picks no record; `keymill collections` shows what is stored, '
         "and `keymill jobs` whether an ingestion is still running"

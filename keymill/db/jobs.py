@@ -14,7 +14,7 @@ from keymill.db.database import Lock, cut_off_if_idle
 from keymill.db.tables import batches, jobs, needs, problems, results
 from keymill.errors import UsageError
 
-Kind = Literal["ingest", "count", "fit", "embed", "extract", "evaluate"]
+Kind = Literal["ingest", "count", "fit", "embed", "extract", "evaluate", "explore"]
 
 DELIVERY = timedelta(seconds=5)
 """How long a message may take to reach Redis before a sweep asks after it."""

@@ -227,6 +227,34 @@ vectors = Table(
     Column("vector", LargeBinary, nullable=False),
 )
 
+# An entry that is edited is stored again under its id, so `entry_id` cannot be a foreign key.
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("id", BigInteger, primary_key=True),
+    Column("source_id", ForeignKey("sources.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("entry_id", BigInteger, nullable=False),
+    # What the spellings of the phrase share.
+    Column("gist", Text, nullable=False),
+    Column("phrase", Text, nullable=False),
+    Column("accepted", Boolean, nullable=False),
+    UniqueConstraint("entry_id", "gist"),
+)
+
+# An explore job's phrases and topics. `positions` are those of their papers in the extraction's `job_entries`.
+subjects = Table(
+    "subjects",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("parent", Integer, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("papers", Integer, nullable=False),
+    Column("years", JSON, nullable=False),
+    Column("positions", ARRAY(Integer), nullable=False),
+)
+
 workers = Table(
     "workers",
     metadata,

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 # A batch of papers is about a second of work, but a file or a library is not divided.
 # An embed batch may have to download its model, or take a whole book through BERT on a CPU.
 _TIME_LIMITS = {"ingest": 3600, "count": 3600, "fit": 4 * 3600, "embed": 2 * 3600, "extract": 300, "evaluate": 300}
+_TIME_LIMITS["explore"] = 2 * 3600
 
 # Sweeps bring lost messages back. Kombu would try that over a connection that it has just lost, and crash.
 QoS.restore_at_shutdown = False

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from keymill.api.bibliography import Outcome
     from keymill.evaluation.report import Report
     from keymill.workers.broker import Broker
+    from keymill.workers.browsing import Browser
+    from keymill.workers.reviewing import Review
 
 StrPath = str | PathLike[str]
 JobOrId = Job | int
@@ -280,6 +282,28 @@ class Client:
     def collections(self) -> list[Collection]:
         with self._database.transaction() as db:
             return collections.summaries(db)
+
+    @cached_property
+    def review(self) -> "Review":
+        """Decisions on phrases, and bibliographies with the accepted ones."""
+        from keymill.workers.reviewing import Review
+
+        return Review(self._database)
+
+    @cached_property
+    def browse(self) -> "Browser":
+        from keymill.workers.browsing import Browser
+
+        return Browser(self._database)
+
+    def explore(self, job: JobOrId) -> Job:
+        """Index a finished extraction's phrases and topics, once, for `browse`."""
+        from keymill.workers import explore
+
+        self._broker.ping()
+        with self._database.transaction() as db:
+            job_id = explore.submit(db, _id(job))
+        return self._announce(job_id)
 
     def remove_jobs(
         self, job_ids: Iterable[JobOrId], *, with_jobs: bool = False, confirm: Confirm | None = None

@@ -1,6 +1,6 @@
 """Counting: the first half of a large library's fit. A batch counts one shard, and the fit merges them all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from typing import TYPE_CHECKING, cast
@@ -15,6 +15,7 @@ from keymill.db.bulk import get_bytes, put_bytes
 from keymill.db.database import Database
 from keymill.errors import KeymillError, ServiceError
 from keymill.models.recipe import Recipe
+from keymill.records import Record
 from keymill.workers.kinds import JobError, Outcome, Write
 from keymill.workers.ranking import check_plugins
 
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 DIVISIBLE = False
 
+Accepted = Mapping[int, Sequence[str]]
+
 
 class Spec(Struct, frozen=True):
     recipe: Recipe
@@ -30,7 +33,9 @@ class Spec(Struct, frozen=True):
     """The fit's."""
 
 
-def submit(db: Connection, title: str, recipe: Recipe, key: str, record_ids: Sequence[int]) -> int | None:
+def submit(
+    db: Connection, title: str, recipe: Recipe, key: str, record_ids: Sequence[int], accepted: Accepted
+) -> int | None:
     """None if the library is one shard, or the method cannot be fitted in parts."""
     import numpy as np
 
@@ -49,8 +54,21 @@ def submit(db: Connection, title: str, recipe: Recipe, key: str, record_ids: Seq
     bounds = shard_bounds(family[order], characters)
     if len(bounds) <= 2:
         return None
-    shards = [jobs.Slice(end - start, tuple(ids[start:end].tolist())) for start, end in pairwise(bounds)]
+    shards = [shard(ids[start:end].tolist(), accepted) for start, end in pairwise(bounds)]
     return jobs.create(db, "count", title, Spec(recipe, key), shards, queue="fit", requested=False)
+
+
+def shard(record_ids: Sequence[int], accepted: Accepted) -> jobs.Slice:
+    """The batch holds its papers' accepted keywords, so that a later decision cannot change a submitted fit."""
+    return jobs.Slice(len(record_ids), tuple(record_ids), {n: accepted[n] for n in record_ids if n in accepted} or None)
+
+
+def papers(database: Database, batch: Batch) -> Iterator[Record]:
+    """A batch's library, with the accepted keywords beside the authors'."""
+    accepted = msgspec.convert(batch.spec or {}, dict[int, tuple[str, ...]], str_keys=True)
+    for record_id, record in zip(batch.record_ids, records.stream(database, batch.record_ids), strict=True):
+        added = accepted.get(record_id)
+        yield msgspec.structs.replace(record, keywords=(*record.keywords, *added)) if added else record
 
 
 def work(database: Database, batch: Batch) -> Write:
@@ -60,10 +78,10 @@ def work(database: Database, batch: Batch) -> Write:
     with database.transaction() as db:
         spec = msgspec.json.decode(jobs.spec(db, batch.job_id), type=Spec)
     with learning(spec.recipe):
-        shard = pack(_method(spec.recipe).count(Papers.of(list(records.stream(database, batch.record_ids)))))
+        counted = pack(_method(spec.recipe).count(Papers.of(list(papers(database, batch)))))
 
     def write(db: Connection) -> Outcome:
-        put_bytes(db, tables.libraries, key := f"{spec.key}/{batch.id}", shard)
+        put_bytes(db, tables.libraries, key := f"{spec.key}/{batch.id}", counted)
         return Outcome({"counted": batch.size}, key)
 
     return write
@@ -83,14 +101,14 @@ def merge(database: Database, recipe: Recipe, keys: Sequence[str]) -> bytes:
 
     method = _method(recipe)
 
-    def shard(key: str) -> Struct:
+    def load(key: str) -> Struct:
         with database.transaction() as db:
             data = get_bytes(db, tables.libraries, key)
         if not data:
             raise JobError("the library's counts were removed before they were merged; submit a new job")
         return unpack(data, method.counted)
 
-    return pack(method.merge(map(shard, keys)))
+    return pack(method.merge(map(load, keys)))
 
 
 @contextmanager

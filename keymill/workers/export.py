@@ -42,7 +42,7 @@ def write(
     """The newest copy of each file is used, so that an old job never undoes an edit."""
     with database.transaction() as db:
         uploads = msgspec.convert(outputs.newest_uploads(db, job_id), list[Upload])
-        inputs = [_input(db, upload) for upload in uploads]
+        inputs = [input_file(db, upload) for upload in uploads]
         entries = list(outputs.entries_with_results(db, job_id))
     results = {id(record): result for record, result in entries}
 
@@ -52,7 +52,7 @@ def write(
     return Bibliography(inputs, [record for record, _ in entries], format, output).write(rank, chosen, dry_run)
 
 
-def _input(db: Connection, upload: Upload) -> InputFile:
+def input_file(db: Connection, upload: Upload) -> InputFile:
     if upload.key:
         data = get_bytes(db, tables.uploads, upload.key)
         with suppress(InputError):

@@ -1,6 +1,6 @@
 """Fitting: what a method learns from a library, kept under a key of the library's content."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Self
 
 import msgspec
@@ -8,7 +8,7 @@ from msgspec import Struct
 from sqlalchemy import Connection
 from xxhash import xxh3_128_hexdigest
 
-from keymill.db import batches, jobs, records, tables
+from keymill.db import batches, jobs, tables
 from keymill.db.batches import Batch
 from keymill.db.bulk import drop_bytes, get_bytes, put_bytes
 from keymill.db.collections import Pick
@@ -25,11 +25,15 @@ class Library(Struct, frozen=True):
     name: str
     record_ids: tuple[int, ...]
     digest: str
+    accepted: dict[int, tuple[str, ...]]
+    """By record id, the keywords that reviewers added."""
 
     @classmethod
-    def of(cls, name: str, picks: Iterable[Pick]) -> Self:
+    def of(cls, name: str, picks: Sequence[Pick]) -> Self:
         digests = {pick.record_id: pick.digest for pick in picks}
-        return cls(name, tuple(digests), xxh3_128_hexdigest(msgspec.json.encode(sorted(digests.values()))))
+        accepted = {pick.record_id: pick.accepted for pick in picks if pick.accepted}
+        content = [*sorted(digests.values()), *sorted((digests[n], sorted(own)) for n, own in accepted.items())]
+        return cls(name, tuple(digests), xxh3_128_hexdigest(msgspec.json.encode(content)), accepted)
 
 
 class Spec(Struct, frozen=True):
@@ -45,8 +49,8 @@ def submit(db: Connection, recipe: Recipe, library: Library, requested: bool = F
     job_id = jobs.reusable(db, key)
     if job_id is None:
         title = f"{recipe.label} to {library.name}"
-        count_job = count.submit(db, title, recipe, key, library.record_ids)
-        whole = jobs.Slice(len(library.record_ids), () if count_job else library.record_ids)
+        count_job = count.submit(db, title, recipe, key, library.record_ids, library.accepted)
+        whole = jobs.Slice(len(library.record_ids)) if count_job else count.shard(library.record_ids, library.accepted)
         spec, needed = Spec(recipe, key, count_job), [count_job] if count_job else []
         job_id = jobs.create(db, "fit", title, spec, [whole], needed=needed, key=key, requested=requested)
     return job_id, key
@@ -73,7 +77,7 @@ def work(database: Database, batch: Batch) -> Write:
         if shards:
             fitted = count.merge(database, spec.recipe, shards)
         else:
-            fitted = spec.recipe.fit(records.stream(database, batch.record_ids))
+            fitted = spec.recipe.fit(count.papers(database, batch))
 
     def write(db: Connection) -> Outcome:
         put_bytes(db, tables.libraries, spec.key, fitted)

@@ -1,0 +1,121 @@
+"""`Client.review`: deciding on an extraction's phrases, and writing the accepted ones into their files."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+from sqlalchemy import Connection
+
+from keymill.api.policy import Accepted, gist
+from keymill.db import browsing, decisions, outputs, records
+from keymill.db.browsing import File
+from keymill.db.database import Database
+from keymill.db.decisions import Decision
+from keymill.errors import UsageError
+from keymill.papers import Identity
+from keymill.records import Keyphrase, Record, Result
+from keymill.workers import steering
+
+if TYPE_CHECKING:
+    from keymill.api.bibliography import Outcome
+
+LONGEST_PHRASE = 200
+
+
+class Sheet(Struct, frozen=True):
+    """One entry of an extraction, as a reviewer sees it."""
+
+    total: int
+    """The extraction's number of entries."""
+    collection: str
+    source_id: int
+    entry_id: int | None
+    """None if the entry has changed beyond recognition since the job."""
+    record: Record
+    """The paper as it was ranked, which is what the phrases' spans point into."""
+    phrases: list[tuple[Keyphrase, bool | None]]
+    """The job's phrases and then any others that were decided on, each with whether it is accepted."""
+    ranked: int
+    """How many of them are the job's."""
+    message: str
+
+
+class Review:
+    """Entries are numbered from 1, in the order of `Client.results`."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def sheet(self, job_id: int, number: int) -> Sheet:
+        with self._database.transaction() as db:
+            return _sheet(db, job_id, number)
+
+    def decide(self, job_id: int, number: int, phrase: str, accepted: bool | None = True) -> None:
+        """Accept or reject any phrase for an entry. None takes the decision back."""
+        phrase = " ".join(phrase.replace(";", ",").split()).strip(" ,")
+        if not gist(phrase) or len(phrase) > LONGEST_PHRASE or not phrase.replace("\u200c", "").isprintable():
+            raise UsageError(
+                f"that cannot be a keyword; give up to {LONGEST_PHRASE} printable characters, with a letter or a digit"
+            )
+        with self._database.transaction() as db:
+            sheet = _sheet(db, job_id, number)
+            if sheet.entry_id is None:
+                raise UsageError(f"entry {number} has changed since job {job_id}; submit a new job, and review that")
+            decisions.put(db, sheet.source_id, sheet.entry_id, phrase, accepted)
+
+    def next_without_keywords(self, job_id: int, number: int) -> int | None:
+        with self._database.transaction() as db:
+            position = decisions.next_without_keywords(db, steering.finished(db, job_id, "extract"), number - 1)
+        return None if position is None else position + 1
+
+    def decisions(self, collection: str) -> list[Decision]:
+        with self._database.transaction() as db:
+            return decisions.of_sources(db, (file.id for file in browsing.files(db, collection)))
+
+    def files(self, collection: str | None = None) -> list[File]:
+        with self._database.transaction() as db:
+            return browsing.files(db, collection)
+
+    def bibliography(self, collection: str, format: str = "bibtex", file_id: int | None = None) -> "Outcome":
+        """A collection, or one of its `files`, with the accepted keywords. The outcome's `data` is the file."""
+        from keymill.api.bibliography import Bibliography
+        from keymill.workers import export
+        from keymill.workers.ingest import Upload
+
+        with self._database.transaction() as db:
+            ids = [file.id for file in browsing.files(db, collection) if file.entries and file_id in (None, file.id)]
+            if not ids:
+                raise UsageError(f"{collection} has no such file with entries; see the collection's files")
+            accepted = decisions.accepted(db, ids, by_paper=False)
+            uploads, lines = decisions.whole_files(db, ids)
+            inputs = [export.input_file(db, upload) for upload in msgspec.convert(uploads, list[Upload])]
+            stored = records.read(db, (record_id for record_id, _ in lines))
+        entries = [(replace(stored[record_id], line=line), accepted.get(record_id, ())) for record_id, line in lines]
+        phrases = {id(record): own for record, own in entries}
+
+        def rank(some: list[Record]) -> Iterator[Result]:
+            for record in some:
+                yield Result(record.id, record.title, "ok", tuple(Keyphrase(p, 1, ()) for p in phrases[id(record)]))
+
+        return Bibliography(inputs, [record for record, _ in entries], format, None).write(rank, Accepted())
+
+
+def _sheet(db: Connection, job_id: int, number: int) -> Sheet:
+    total = browsing.length(db, steering.finished(db, job_id, "extract"))
+    if not 1 <= number <= total:
+        raise UsageError(f"job {job_id} has no entry {number}; it has {total:,}, numbered from 1")
+    (line,) = browsing.lines(db, job_id, [number - 1])
+    versions = records.read(db, {line.record_id, line.own_record_id})
+    result = outputs.results_by_record(db, job_id, [line.record_id])[line.record_id]
+    entry_id = decisions.present_entry(db, line, Identity.of(versions[line.own_record_id]))
+    decided = {gist(one.phrase): one for one in (decisions.of_entry(db, entry_id) if entry_id else ())}
+    offered = {gist(keyphrase.phrase) for keyphrase in result.keyphrases}
+    others = [Keyphrase(one.phrase, 0, ()) for key, one in decided.items() if key not in offered]
+    verdicts = {key: one.accepted for key, one in decided.items()}
+    phrases = [(keyphrase, verdicts.get(gist(keyphrase.phrase))) for keyphrase in (*result.keyphrases, *others)]
+    record = replace(versions[line.record_id], id=line.key)
+    return Sheet(
+        total, line.collection, line.source_id, entry_id, record, phrases, len(result.keyphrases), result.message
+    )
