@@ -8,10 +8,11 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, Text, cast, delete, func, insert, select, update
+from sqlalchemy.dialects import postgresql
 
 from keymill.db.bulk import among, copy_rows, new_ids, storable
 from keymill.db.database import Lock, cut_off_if_idle
-from keymill.db.tables import batches, jobs, needs, problems, results
+from keymill.db.tables import batches, jobs, needs, problems, results, submissions
 from keymill.errors import UsageError
 
 Kind = Literal["ingest", "count", "fit", "embed", "extract", "evaluate", "explore"]
@@ -145,8 +146,21 @@ def get(db: Connection, job_id: int) -> Job:
     raise UsageError(f"there is no job {job_id}; `keymill jobs` lists them")
 
 
-def latest(db: Connection, limit: int | None) -> list[Job]:
-    return _read(db, jobs.c.id.in_(select(jobs.c.id).order_by(jobs.c.id.desc()).limit(limit)))
+def latest(db: Connection, limit: int | None, before: int | None = None) -> list[Job]:
+    ids = select(jobs.c.id) if before is None else select(jobs.c.id).where(jobs.c.id < before)
+    return _read(db, jobs.c.id.in_(ids.order_by(jobs.c.id.desc()).limit(limit)))
+
+
+def submitted(db: Connection, key: str) -> tuple[int, str] | None:
+    """The job that has this idempotency key, and the digest of its request."""
+    row = db.execute(select(submissions).where(submissions.c.key == key)).first()
+    return (row.job_id, row.digest) if row else None
+
+
+def note_submission(db: Connection, key: str, digest: str, job_id: int) -> bool:
+    """Give a job an idempotency key, unless another has taken it."""
+    row = postgresql.insert(submissions).values(key=key, digest=digest, job_id=job_id)
+    return bool(db.scalar(row.on_conflict_do_nothing().returning(submissions.c.job_id)))
 
 
 def with_needs(db: Connection, job_id: int) -> list[Job]:

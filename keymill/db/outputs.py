@@ -40,6 +40,17 @@ def results_by_entry(db: Connection, job_id: int) -> Iterator[Result]:
         yield msgspec.structs.replace(_decode(content), id=key)
 
 
+def page_of_results(db: Connection, job_id: int, offset: int, limit: int) -> list[Result]:
+    """Positions have no gaps, so the last page costs as little as the first."""
+    query = _lines(job_id).where(job_entries.c.position.between(offset, offset + limit - 1))
+    return [msgspec.structs.replace(_decode(content), id=key) for key, content in db.execute(query)]
+
+
+def count_entries(db: Connection, job_id: int) -> int:
+    last: int | None = db.scalar(select(func.max(job_entries.c.position)).where(job_entries.c.job_id == job_id))
+    return 0 if last is None else last + 1
+
+
 def entries_with_results(db: Connection, job_id: int) -> Iterator[tuple[Record, Result]]:
     """Each entry of an extraction as it was when the job was submitted, in input order, with its paper's result."""
     own = select(cast(records.c.content, Text)).where(records.c.id == job_entries.c.own_record_id).scalar_subquery()

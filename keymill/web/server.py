@@ -20,7 +20,12 @@ def serve(*, host: str, port: int | None, token: str) -> None:
     logging.getLogger("uvicorn").setLevel(logging.INFO)
     # An access log would hold the token of the login link.
     config = uvicorn.Config(
-        create_app(token), log_config=None, access_log=False, ws="none", server_header=False, timeout_graceful_shutdown=3
+        create_app(token),
+        log_config=None,
+        access_log=False,
+        ws="none",
+        server_header=False,
+        timeout_graceful_shutdown=3,
     )
     with _listen(host, port) as listener:
         # Accepted sockets inherit this. Without it, a body waits 40 ms for its headers to be acknowledged.

@@ -121,7 +121,9 @@ def _check_work(records: Sequence[Record], recipe: Recipe) -> None:
         raise UsageError(f"{len(records):,} texts are more than the {MOST_TEXTS} that are ranked at once; {advice}")
     limit = MOST_CHARACTERS if recipe.method in _QUICK else MOST_SLOW_CHARACTERS
     if (size := sum(len(each.title) + len(each.abstract) + len(each.text) for each in records)) > limit:
-        raise UsageError(f"{size:,} characters are more than the {limit:,} that {recipe.method} ranks at once; {advice}")
+        raise UsageError(
+            f"{size:,} characters are more than the {limit:,} that {recipe.method} ranks at once; {advice}"
+        )
 
 
 def _fit(recipe: Recipe, library: str | Sequence[str]) -> int:

@@ -51,6 +51,11 @@ class Client:
     def close(self) -> None:
         self._database.close()
 
+    def ping(self) -> None:
+        """Raise a `ServiceError` unless PostgreSQL and Redis answer."""
+        with self._database.transaction():
+            self._broker.ping()
+
     def ingest(
         self,
         paths: StrPath | Iterable[StrPath],
@@ -91,11 +96,13 @@ class Client:
         library: Selections | Model | None = None,
         model: StrPath | None = None,
         only_new: bool = False,
+        idempotency_key: str | None = None,
         **options: Any,
     ) -> Job:
         """Extract keyphrases. The library is by default the selection itself; a saved `model` brings its own.
 
         `only_new` skips the papers that an extraction with the same method and options has ranked, or is ranking.
+        The same request under the same `idempotency_key` gives the same job again.
         """
         from keymill.workers import submitting
 
@@ -107,8 +114,12 @@ class Client:
         recipe = method if isinstance(method, Recipe) else Recipe.make(method, parameters, **options)
         recipe.check_library(library is not None)
         self._broker.ping()
-        with self._database.transaction() as db:
-            job_id = submitting.extraction(db, selection, recipe, library, only_new)
+        job_id = submitting.once(
+            self._database,
+            idempotency_key,
+            ["extract", selection, recipe, library, only_new],
+            lambda db: submitting.extraction(db, selection, recipe, library, only_new),
+        )
         return self._announce(job_id)
 
     def fit(
@@ -140,6 +151,7 @@ class Client:
         average: str = "macro",
         metric: str | None = None,
         on_stray: Callable[[Problem], None] | None = None,
+        idempotency_key: str | None = None,
         **options: Any,
     ) -> Job:
         """Score methods and predictions as `keymill.score` does.
@@ -156,18 +168,22 @@ class Client:
         files, explicit = read_predictions(predictions), library is not None
         recipes = make_recipes(methods, parameters, options, predicted=bool(files), explicit=explicit)
         self._broker.ping()
-        with self._database.transaction() as db:
-            job_id = submitting.evaluation(db, selection, protocol, recipes, files, library, on_stray or warn)
+        job_id = submitting.once(
+            self._database,
+            idempotency_key,
+            ["evaluate", selection, protocol, recipes, files, library],
+            lambda db: submitting.evaluation(db, selection, protocol, recipes, files, library, on_stray or warn),
+        )
         return self._announce(job_id)
 
     def job(self, job: JobOrId) -> Job:
         with self._database.transaction() as db:
             return jobs.get(db, _id(job))
 
-    def jobs(self, limit: int | None = None) -> list[Job]:
-        """The latest jobs, oldest first."""
+    def jobs(self, limit: int | None = None, *, before: int | None = None) -> list[Job]:
+        """The latest jobs, or the latest with an id below `before`, oldest first."""
         with self._database.transaction() as db:
-            return jobs.latest(db, limit)
+            return jobs.latest(db, limit, before)
 
     def wait(
         self, job: JobOrId, *, timeout: float | None = None, watch: Callable[[list[Job]], object] | None = None
@@ -212,6 +228,12 @@ class Client:
                 yield from outputs.results_by_entry(db, job_id)
 
         return stream()
+
+    def page(self, job: JobOrId, offset: int, limit: int) -> tuple[list[Result], int]:
+        """Up to `limit` of `results`, from number `offset` on, and how many there are in all."""
+        job_id = self._finished(job, "extract")
+        with self._database.transaction() as db:
+            return outputs.page_of_results(db, job_id, offset, limit), outputs.count_entries(db, job_id)
 
     def entries(self, job: JobOrId) -> Iterator[tuple[Record, Result]]:
         """As `results`, each with its entry's record."""
