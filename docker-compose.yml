@@ -1,4 +1,4 @@
-# The system of `keymill up`, in containers. It needs three passwords in .env: see docs/operations.md.
+# The system of `keymill up`, in containers. It needs three passwords and a token in .env: see docs/operations.md.
 name: keymill
 
 x-keymill: &keymill
@@ -127,6 +127,29 @@ services:
         - python
         - -c
         - import urllib.request; urllib.request.urlopen("http://127.0.0.1:5555/healthcheck")
+
+  web:
+    <<: *keymill
+    command: [serve, --host, 0.0.0.0, --port, "8642"]
+    restart: unless-stopped
+    environment:
+      <<: *servers
+      KEYMILL_TOKEN: ${KEYMILL_TOKEN:?set it in .env}
+      KEYMILL_HOSTS: ${KEYMILL_HOSTS:-}
+      KEYMILL_ENCODERS: ${KEYMILL_ENCODERS:-}
+      KEYMILL_FLOWER_URL: http://127.0.0.1:${FLOWER_HOST_PORT:-5555}
+    ports:
+      - 127.0.0.1:${WEB_HOST_PORT:-8642}:8642
+    volumes:
+      - home:/var/lib/keymill
+      - models:/var/cache/keymill
+    healthcheck:
+      <<: *checks
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request; urllib.request.urlopen("http://127.0.0.1:8642/api/health")
 
   # For single commands: docker compose run --rm cli ingest examples/papers.bib --collection demo
   cli:

@@ -57,9 +57,7 @@ def up(*, workers: int | None = None, processes_each: int | None = None, say: Sa
         if workers is not None:
             notes.workers = workers
         notes.processes = processes_each or notes.processes
-        if (token := os.environ.get("KEYMILL_TOKEN")) and token != notes.token:
-            notes.token = settings.checked_token(token)
-            processes.stop(["web"])
+        notes.token = settings.checked_token(os.environ.get("KEYMILL_TOKEN") or notes.token)
         servers = _start_servers(notes, say)
         upgrade(servers.database_url)
         state.save(notes)

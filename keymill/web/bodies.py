@@ -58,7 +58,10 @@ class ExtractNow(_Choices):
 
     def records(self) -> list[Record]:
         texts = [Text(abstract=text) if isinstance(text, str) else text for text in self.texts]
-        return [Record(**text.model_dump() | {"id": text.id or str(n)}) for n, text in enumerate(texts, 1)]
+        return [
+            Record(id=text.id or str(number), title=text.title, abstract=text.abstract, text=text.text)
+            for number, text in enumerate(texts, 1)
+        ]
 
 
 class Extraction(_Choices):

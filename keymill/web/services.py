@@ -6,7 +6,6 @@ import shutil
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from functools import cache
-from pathlib import Path
 from threading import Lock
 from typing import Annotated, Any
 
@@ -103,7 +102,7 @@ def ingest_uploads(files: Sequence[UploadFile], collection: str, topic: str = ""
 
 def as_uploaded(text: str) -> str:
     """A source or a message, with uploaded files under the names that their sender knows."""
-    return text.replace(f"{Path(os.path.abspath(settings.home() / 'uploads'))}{os.sep}", "")  # noqa: PTH100
+    return text.replace(os.path.normpath(settings.home() / "uploads") + os.sep, "")
 
 
 def _file_name(given: str) -> str:

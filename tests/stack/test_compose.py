@@ -22,7 +22,7 @@ SERVICES = yaml.safe_load(TEXT)["services"]
 def as_run(words, port):
     """A command as Compose hands it over with an empty .env, but on a free port of the loopback address."""
     words = [re.sub(r"\$\{\w+:-([^}]*)\}", r"\1", word).replace("$$", "$") for word in words]
-    return [word.replace("0.0.0.0", "127.0.0.1").replace("5555", str(port)) for word in words]
+    return [re.sub("5555|8642", str(port), word.replace("0.0.0.0", "127.0.0.1")) for word in words]
 
 
 def is_healthy(service, port=None):
@@ -50,7 +50,7 @@ def wait_for(condition, process):
 
 
 def test_no_password_has_a_default():
-    uses = re.findall(r"\$\{\w*PASSWORD([^}]*)\}", TEXT)
+    uses = re.findall(r"\$\{\w*(?:PASSWORD|TOKEN)([^}]*)\}", TEXT)
     assert uses
     assert all(use.startswith(":?") for use in uses)
 
@@ -88,6 +88,14 @@ def test_flower_refuses_to_run_without_a_password(run_cli):
     assert "KEYMILL_FLOWER_PASSWORD" in refused.stderr
 
 
+def test_the_server_refuses_to_run_without_a_good_token(run_cli, monkeypatch):
+    for token in ("", "short"):
+        monkeypatch.setenv("KEYMILL_TOKEN", token)
+        refused = run_cli("serve")
+        assert refused.returncode == 2
+        assert "KEYMILL_TOKEN" in refused.stderr
+
+
 def test_the_commands_of_keymills_containers_pass_their_health_checks(stack, tmp_path, monkeypatch):
     monkeypatch.setenv("KEYMILL_HOME", str(tmp_path))
     monkeypatch.setenv("KEYMILL_DATABASE_URL", stack.servers.database_url)
@@ -108,3 +116,6 @@ def test_the_commands_of_keymills_containers_pass_their_health_checks(stack, tmp
     assert worker_process.returncode == 0
     with running(["keymill", *SERVICES["embedder"]["command"]]) as embedder:
         wait_for(lambda: is_healthy("embedder"), embedder)
+    monkeypatch.setenv("KEYMILL_TOKEN", "only-for-this-test")
+    with running(["keymill", *as_run(SERVICES["web"]["command"], port)]) as web:
+        wait_for(lambda: is_healthy("web", port), web)

@@ -27,13 +27,13 @@ def flower_answer(stack, path, password=None):
 def test_status_lists_live_services_and_no_password(stack, run_cli):
     as_json, as_table = run_cli("status", "--format", "json"), run_cli("status")
     services = json.loads(as_json.stdout)["services"]
-    assert [service["name"] for service in services] == ["postgres", "redis", "worker-1", "flower"]
+    assert [service["name"] for service in services] == ["postgres", "redis", "worker-1", "flower", "web"]
     for service in services:
         assert service.keys() == {"name", "state", "pid", "address"}
         assert service["state"] == "running"
         assert psutil.pid_exists(service["pid"])
         assert str(service["pid"]) in as_table.stdout
-    for password in state.load().database_password, stack.flower_password:
+    for password in state.load().database_password, stack.flower_password, stack.token:
         assert password not in as_json.stdout + as_table.stdout
 
 
@@ -44,6 +44,7 @@ def test_up_again_changes_nothing_and_prints_the_login(stack, run_cli):
     assert control.status() == before
     assert stack.flower_address in again.stdout
     assert stack.flower_password in again.stdout
+    assert f"{stack.web_address}/login?token={stack.token}" in again.stdout
 
 
 @pytest.mark.parametrize("path", ["/", "/tasks", "/api/tasks", "/metrics"])
@@ -58,9 +59,10 @@ def test_flower_sees_the_worker(stack):
     assert "worker-1" in [name.partition("@")[0] for name in workers]
 
 
-def test_only_flower_has_a_port_and_it_is_on_loopback(stack):
-    flower = psutil.Process(control.status()[-1].pid)
-    assert [each.laddr.ip for each in flower.net_connections() if each.status == "LISTEN"] == ["127.0.0.1"]
+def test_only_flower_and_the_pages_have_ports_and_they_are_on_loopback(stack):
+    for service in control.status()[-2:]:
+        connections = psutil.Process(service.pid).net_connections()
+        assert [each.laddr.ip for each in connections if each.status == "LISTEN"] == ["127.0.0.1"]
     with closing(Database(stack.servers.database_url)) as database, database.transaction() as db:
         assert db.exec_driver_sql("SHOW listen_addresses").scalar() == ""
 
@@ -68,7 +70,7 @@ def test_only_flower_has_a_port_and_it_is_on_loopback(stack):
 def test_passwords_are_on_no_command_line_and_in_no_log(stack):
     shown = [" ".join(psutil.Process(service.pid).cmdline()) for service in control.status()]
     shown += [log.read_text(errors="replace") for log in state.folder().glob("*.log")]
-    for password in state.load().database_password, stack.flower_password:
+    for password in state.load().database_password, stack.flower_password, stack.token:
         assert password not in "\n".join(shown)
 
 
