@@ -38,7 +38,7 @@ _WARM_BYTES = 512 << 20
 
 _warm: OrderedDict[tuple[bytes, int | None], Ranker] = OrderedDict()
 _ranking = Lock()
-"""Stemmers and the caches of words are not made for threads."""
+"""Guards `_warm` and what it holds: no method, least of all a plug-in, promises to be safe in threads."""
 
 
 @cache
