@@ -53,6 +53,8 @@ class Bibliography:
         self._originals: dict[str, Original] = {}
         self._in_latex: set[str] = set()
         for file in inputs:
+            if file.unread_format == "bibtex":
+                self._in_latex.add(file.name)
             for member in formats.split(file.name, file.data):
                 if not isinstance(member, Problem):
                     self._take(member.source, member.data, file.encoding)

@@ -18,6 +18,8 @@ class InputFile(NamedTuple):
     name: str
     data: bytes
     encoding: str | None = None
+    unread_format: str = ""
+    """Stands in for the data of a file that is not written into."""
 
 
 def bibliography_format(format: str | None, output: Path | None) -> str:

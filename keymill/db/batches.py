@@ -141,6 +141,12 @@ def outputs(db: Connection, job_id: int) -> Sequence[Any]:
     return db.scalars(select(batches.c.output).where(batches.c.job_id == job_id).order_by(batches.c.id)).all()
 
 
+def undivided(db: Connection, batch: Batch) -> list[int]:
+    """The records of the batch that this one is a part of."""
+    same = (batches.c.job_id == batch.job_id) & (batches.c.number == batch.number)
+    return list(db.scalars(select(func.unnest(batches.c.record_ids)).where(same)))
+
+
 def unembedded(db: Connection, batch: Batch) -> dict[int, str]:
     """Those of an extraction batch's records that its embed job gave up on, each with the last error."""
     needed = select(needs.c.needed_id).where(needs.c.job_id == batch.job_id)

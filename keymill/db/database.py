@@ -29,6 +29,7 @@ class Lock(IntEnum):
     SWEEP = 0x6B6D0002
     JOBS = 0x6B6D0003
     COLLECTION = 0x6B6D0004
+    ONLY_NEW = 0x6B6D0008
     REMOVAL = 0x6B6D0010
 
     def take(self, db: Connection, item: int = 0) -> None:

@@ -3,16 +3,17 @@
 import struct
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from itertools import islice
 from typing import Any
 
 import msgspec
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from keymill.db import entries, filing
+from keymill.db import entries, filing, jobs, tables
 from keymill.db.bulk import among, copy_values, number_array
 from keymill.db.filing import Arrival, Step
-from keymill.db.tables import deliveries, parts
+from keymill.db.tables import batches, deliveries, parts
 
 PARTS_AT_A_TIME = 3
 
@@ -53,13 +54,15 @@ def note_read(db: Connection, delivery: int, number: int, batch_id: int, arrival
 
 
 def file_some(db: Connection, delivery: int, source_id: int) -> tuple[dict[str, int], bool]:
-    """File a few parts, first those of another copy that has begun. Return own counts, and whether all is filed."""
+    """File a few parts, first those of an active job's copy. Return own counts, and whether all is filed."""
     collection_id = entries.lock_collection(db, source_id)
     ours = deliveries.c.id == delivery
-    if (begun := _begun(db, source_id)) is None and not db.scalar(select(deliveries.c.planned).where(ours)):
-        _plan(db, begun := delivery, source_id)
-    if begun:
-        _file_parts(db, begun, collection_id, source_id)
+    is_planned = db.scalar(select(deliveries.c.planned).where(ours))
+    with nullcontext() if is_planned else _replacing_stopped(db, collection_id, source_id):
+        if (begun := _begun(db, source_id)) is None and not is_planned:
+            _plan(db, begun := delivery, source_id)
+        if begun and (begun == delivery or not is_planned):
+            _file_parts(db, begun, collection_id, source_id)
     counts = db.execute(select(deliveries.c.counts).where(ours)).scalar_one()
     _set(db, delivery, counts={})
     return counts, db.execute(delete(deliveries).where(ours, ~_has_parts)).rowcount == 1
@@ -70,10 +73,11 @@ def file_at_once(db: Connection, source_id: int, batch_id: int, arrivals: Sequen
     if not arrivals:
         return {}
     collection_id = entries.lock_collection(db, source_id)
-    while begun := _begun(db, source_id):
-        _file_parts(db, begun, collection_id, source_id)
-    steps = filing.plan(db, source_id, batch_id, lambda: arrivals)
-    return filing.file(db, collection_id, source_id, zip(arrivals, steps, strict=True))
+    with _replacing_stopped(db, collection_id, source_id):
+        while begun := _begun(db, source_id):
+            _file_parts(db, begun, collection_id, source_id)
+        steps = filing.plan(db, source_id, batch_id, lambda: arrivals)
+        return filing.file(db, collection_id, source_id, zip(arrivals, steps, strict=True))
 
 
 _has_parts = select(parts.c.number).where(parts.c.delivery_id == deliveries.c.id).exists()
@@ -83,6 +87,29 @@ def _begun(db: Connection, source_id: int) -> int | None:
     planned = select(deliveries.c.id).where(deliveries.c.source_id == source_id, deliveries.c.planned)
     found: int | None = db.scalar(planned.where(_has_parts))
     return found
+
+
+@contextmanager
+def _replacing_stopped(db: Connection, collection_id: int, source_id: int) -> Iterator[None]:
+    """Drop what a stopped job has left of its plan. Its batch is settled last, as that locks all jobs."""
+    stopped = select(tables.jobs.c.id).where(tables.jobs.c.state.not_in(jobs.ACTIVE))
+    ours = deliveries.c.id == _begun(db, source_id)
+    if not (left := db.execute(select(deliveries).where(ours, deliveries.c.job_id.in_(stopped))).first()):
+        yield
+        return
+    dropped = db.scalars(delete(parts).where(parts.c.delivery_id == left.id).returning(parts.c.edited))
+    # Papers were merged without the entries that the plan was yet to replace.
+    unreplaced = among(tables.entries.c.id, (entry_id for edited in dropped for entry_id in edited))
+    paper_ids = set(db.scalars(select(tables.entries.c.paper_id).where(unreplaced)))
+    filing.merge_again(db, entries.of_similar_papers(db, collection_id, set(), paper_ids))
+    yield
+    jobs.lock(db)
+    its = (batches.c.job_id == left.job_id) & (batches.c.spec["delivery"].as_integer() == left.id)
+    undone = update(batches).where(its, batches.c.state != "done", batches.c.job_id.in_(stopped))
+    if db.execute(undone.values(state="done", token=None, due=None)).rowcount:
+        jobs.add_progress(db, left.job_id, 0, left.counts)
+        why = "another ingestion has replaced a file that it had filed in part"
+        db.execute(update(tables.jobs).where(tables.jobs.c.id == left.job_id).values(message=why))
 
 
 def _plan(db: Connection, delivery: int, source_id: int) -> None:

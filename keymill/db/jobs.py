@@ -131,6 +131,11 @@ def create(
 def reusable(db: Connection, key: str, states: Sequence[State] = (*ACTIVE, State.DONE)) -> int | None:
     """A job that has done, or is doing, the work that `key` stands for."""
     lock(db)
+    return with_key(db, key, states)
+
+
+def with_key(db: Connection, key: str, states: Sequence[State] = (*ACTIVE, State.DONE)) -> int | None:
+    """As `reusable`, but without the lock, so the answer may be out of date."""
     found: int | None = db.scalar(select(func.min(jobs.c.id)).where(jobs.c.key == key, jobs.c.state.in_(states)))
     return found
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from sqlalchemy import ColumnElement, Connection, delete, func, select
+from sqlalchemy import ColumnElement, Connection, delete, false, func, select, update
 
 from keymill.db import entries, filing, jobs, tables
 from keymill.db.bulk import among
@@ -39,7 +39,7 @@ def remove_jobs(db: Connection, job_ids: Iterable[int], with_jobs: bool) -> list
     if held := db.execute(copies.where(among(batches.c.job_id, going)).limit(1)).first():
         raise KeymillError(
             f"job {held.job_id} holds the copy of {held.path} that keywords are written into; "
-            f"ingest the file again first, or remove the collection {held.name}"
+            f"ingest the file again first, or remove it with `keymill remove collection {held.name} --file`"
         )
     _allow(going - chosen, with_jobs, f"{'it is' if len(chosen) == 1 else 'they are'} needed by")
     return _drop_jobs(db, going)
@@ -58,13 +58,19 @@ def remove_collection(db: Connection, name: str, file: str | None, with_jobs: bo
         raise _still_active(jobs.get(db, min(running)))
     ranked = select(job_entries.c.job_id).where(among(job_entries.c.source_id, source_ids)).distinct()
     users = _with_dependants(db, set(db.scalars(ranked)))
-    _allow(users, with_jobs, f"the entries of {name if file is None else paths[source_ids[0]]} are needed by")
+    reads = (
+        (batches.c.spec["source_id"].as_integer() == source_ids[0]) & (batches.c.state != "done") if file else false()
+    )
+    undone = _job_ids(db, ingestions & tables.jobs.c.id.in_(select(batches.c.job_id).where(reads)))
+    _allow(users | undone, with_jobs, f"the entries of {name if file is None else paths[source_ids[0]]} are needed by")
     if file is None:
         users |= _job_ids(db, ingestions)
     else:
-        reads = select(batches.c.job_id).where(batches.c.spec["source_id"].as_integer() == source_ids[0])
-        if undone := _job_ids(db, ingestions & tables.jobs.c.id.in_(reads.where(batches.c.state != "done"))):
-            raise KeymillError(f"job {min(undone)} has yet to read {file}; retry or remove that job first")
+        # An ingestion of other files too stays, as it may hold their copies. It only forgets this one.
+        theirs = among(batches.c.job_id, undone)
+        db.execute(update(batches).where(theirs, reads).values(state="done", token=None, due=None))
+        other_files = batches.c.spec["source_id"].as_integer() != source_ids[0]
+        users |= undone - set(db.scalars(select(batches.c.job_id).where(theirs, other_files)))
     gone = _drop_jobs(db, users)
 
     Lock.COLLECTION.take(db, known[name])

@@ -90,6 +90,19 @@ def read(source: str, data: bytes, topic: str, columns: Columns) -> Iterator[Rec
     return map(formats.within_limit, _read(source, _decode(data), collapse(topic), columns))
 
 
+def format_of(data: bytes) -> str:
+    part = _decode(data)
+    return "bibtex" if isinstance(part, _Entries) else part.format
+
+
+def lines(data: bytes) -> tuple[int, int]:
+    """The first and the last line on which an entry of a part may begin."""
+    part = _decode(data)
+    if isinstance(part, _Entries):
+        return part.entries[0].line, part.entries[-1].line
+    return part.first_line, part.first_line + part.text.rstrip().count("\n")
+
+
 def _read(source: str, part: _Lines | _Entries, topic: str, columns: Columns) -> Iterable[Record | Problem]:
     if isinstance(part, _Entries):
         return bibtex.records(source, part.entries, part.parents, topic)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from keymill.api.bibliography import Bibliography, Outcome
 from keymill.api.policy import Policy
-from keymill.api.target import InputFile
+from keymill.api.target import InputFile, bibliography_format
 from keymill.db import jobs, outputs, tables
 from keymill.db.bulk import get_bytes
 from keymill.db.database import Database
@@ -42,7 +42,7 @@ def write(
     """The newest copy of each file is used, so that an old job never undoes an edit."""
     with database.transaction() as db:
         uploads = msgspec.convert(outputs.newest_uploads(db, job_id), list[Upload])
-        inputs = [input_file(db, upload) for upload in uploads]
+        inputs = [input_file(db, upload, bibliography_format(format, output)) for upload in uploads]
         entries = list(outputs.entries_with_results(db, job_id))
     results = {id(record): result for record, result in entries}
 
@@ -52,7 +52,9 @@ def write(
     return Bibliography(inputs, [record for record, _ in entries], format, output).write(rank, chosen, dry_run)
 
 
-def input_file(db: Connection, upload: Upload) -> InputFile:
+def input_file(db: Connection, upload: Upload, format: str) -> InputFile:
+    if upload.format not in ("", format):
+        return InputFile(upload.source, b"", upload.encoding, upload.format)
     if upload.key:
         data = get_bytes(db, tables.uploads, upload.key)
         with suppress(InputError):

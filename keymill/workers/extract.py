@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from keymill.db import batches, jobs, outputs, ranked, records
 from keymill.db.batches import Batch
 from keymill.db.collections import Pick
-from keymill.db.database import Database
+from keymill.db.database import Database, Lock
 from keymill.errors import UsageError
 from keymill.models.recipe import Recipe
 from keymill.models.saved import Model
@@ -105,13 +105,13 @@ def conclude(db: Connection, job: jobs.Job) -> str | None:
 
 
 def _new(db: Connection, picks: Sequence[Pick], recipe: Recipe, encoder: Encoder | None) -> list[Pick]:
-    """Jobs stay locked until ours is stored, so that two submissions at once do not both take a paper."""
+    """The lock lasts until our job is stored, so that two submissions at once do not both take a paper."""
 
     def alike(text: str) -> bool:
         spec = msgspec.json.decode(text, type=Spec)
         return job_key(spec.recipe, spec.encoder) == job_key(recipe, encoder)
 
-    jobs.lock(db)
+    Lock.ONLY_NEW.take(db)
     known = ranked.record_ids(db, alike)
     return [pick for pick in picks if pick.record_id not in known]
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from sqlalchemy import Connection
 from xxhash import xxh3_128_hexdigest
 
-from keymill.db import batches, jobs, tables
+from keymill.db import jobs, tables
 from keymill.db.batches import Batch
 from keymill.db.bulk import drop_bytes, get_bytes, put_bytes
 from keymill.db.collections import Pick
@@ -46,10 +46,14 @@ class Spec(Struct, frozen=True):
 def submit(db: Connection, recipe: Recipe, library: Library, requested: bool = False) -> tuple[int, str]:
     """The job that fits this library, or has already, and the key of its fit."""
     key = recipe.fit_key(library.digest)
+    shards = []
+    if jobs.with_key(db, key) is None:
+        has_failed = jobs.with_key(db, key, [jobs.State.FAILED]) is not None
+        shards = count.shards(db, recipe, library.record_ids, library.accepted, least=1 if has_failed else 2)
     job_id = jobs.reusable(db, key)
     if job_id is None:
         title = f"{recipe.label} to {library.name}"
-        count_job = count.submit(db, title, recipe, key, library.record_ids, library.accepted)
+        count_job = count.submit(db, title, recipe, key, shards) if shards else None
         whole = jobs.Slice(len(library.record_ids)) if count_job else count.shard(library.record_ids, library.accepted)
         spec, needed = Spec(recipe, key, count_job), [count_job] if count_job else []
         job_id = jobs.create(db, "fit", title, spec, [whole], needed=needed, key=key, requested=requested)
@@ -72,7 +76,7 @@ def model(db: Connection, job_id: int) -> Model:
 def work(database: Database, batch: Batch) -> Write:
     with database.transaction() as db:
         spec = msgspec.json.decode(jobs.spec(db, batch.job_id), type=Spec)
-        shards = batches.outputs(db, spec.count_job) if spec.count_job else []
+        shards = count.keys(db, spec.count_job) if spec.count_job else []
     with count.learning(spec.recipe):
         if shards:
             fitted = count.merge(database, spec.recipe, shards)
@@ -88,7 +92,11 @@ def work(database: Database, batch: Batch) -> Write:
 
 
 def give_up(database: Database, batch: Batch) -> Write:
-    raise JobError(f"fitting failed every time ({batch.error})")
+    with database.transaction() as db:
+        spec = msgspec.json.decode(jobs.spec(db, batch.job_id), type=Spec)
+    can_search = not spec.count_job and count.is_counting(spec.recipe)
+    advice = "; submit the job again to find and leave out a record that causes this" if can_search else ""
+    raise JobError(f"fitting failed every time ({batch.error}){advice}")
 
 
 def conclude(db: Connection, job: jobs.Job) -> str | None:

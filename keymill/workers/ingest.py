@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -45,6 +46,8 @@ class Upload(Struct, frozen=True):
     """Only a large file has one."""
     part: int | None = None
     """The part of it to read, or none for a batch that files it."""
+    format: str = ""
+    """Known only of a large file."""
 
 
 def submit(
@@ -72,8 +75,9 @@ def submit(
                 continue
             with database.transaction() as brief:
                 source_id, topic = collections.add_source(brief, collection, source, storable(topics.of(source)))
-            delivery, sizes = deliveries.add(db, source_id, pieces) if pieces else (None, [])
-            upload = Upload(keeping.result(), source_id, source, topic, encoding, named, delivery)
+            format = parts.format_of(first := next(pieces)) if pieces else ""
+            delivery, sizes = deliveries.add(db, source_id, chain([first], pieces)) if pieces else (None, [])
+            upload = Upload(keeping.result(), source_id, source, topic, encoding, named, delivery, format=format)
             if delivery:
                 delivered.append(delivery)
                 slices += [jobs.Slice(size, spec=replace(upload, part=n)) for n, size in enumerate(sizes)]
@@ -127,7 +131,12 @@ def work(database: Database, batch: Batch) -> Write:
 def give_up(database: Database, batch: Batch) -> Write:
     """A large file waits for the part that failed, as its entries are filed in order."""
     upload = msgspec.convert(batch.spec, Upload)
-    message = f"reading it failed every time ({batch.error}); `keymill retry {batch.job_id}` tries again"
+    step = "filing it" if upload.delivery else "reading it"
+    if upload.delivery and upload.part is not None:
+        with database.transaction() as db:
+            first, last = parts.lines(deliveries.data(db, upload.delivery, upload.part))
+        step = f"reading the entries on lines {first} to {last}"
+    message = f"{step} failed every time ({batch.error}); `keymill retry {batch.job_id}` tries again"
 
     def write(db: Connection) -> Outcome:
         outputs.add_problems(db, batch.job_id, batch.id, [Problem(source=upload.source, message=message)])

@@ -90,7 +90,7 @@ class Review:
                 raise UsageError(f"{collection} has no such file with entries; see the collection's files")
             accepted = decisions.accepted(db, ids, by_paper=False)
             uploads, lines = decisions.whole_files(db, ids)
-            inputs = [export.input_file(db, upload) for upload in msgspec.convert(uploads, list[Upload])]
+            inputs = [export.input_file(db, upload, format) for upload in msgspec.convert(uploads, list[Upload])]
             stored = records.read(db, (record_id for record_id, _ in lines))
         entries = [(replace(stored[record_id], line=line), accepted.get(record_id, ())) for record_id, line in lines]
         phrases = {id(record): own for record, own in entries}

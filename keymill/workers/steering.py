@@ -37,7 +37,7 @@ def unserved_queues(db: Connection, job_id: int) -> list[str]:
 def problems(db: Connection, job_id: int) -> list[Problem]:
     found = []
     for member in jobs.with_needs(db, job_id):
-        if member.kind == "ingest":
+        if member.kind in ("ingest", "count"):
             found += outputs.unreadable_entries(db, member.id)
         elif member.kind == "extract" and member.counts.get("failed"):
             found += outputs.failed_entries(db, member.id)

@@ -1,9 +1,14 @@
 """All records here are invented."""
 
+from contextlib import closing
+
 import pytest
 
 import keymill
+from keymill.db.database import Database, Lock
+from keymill.models import registry
 from keymill.models.recipe import Recipe
+from keymill.workers import count, extract
 
 
 def test_a_queued_fit_is_saved_and_used_on_files_and_in_the_queue(client, run_cli, invent, save, name, tmp_path):
@@ -31,3 +36,41 @@ def test_a_library_counted_in_shards_gives_the_fit_of_the_whole(client, invent, 
     (counting,) = map(client.job, job.needs)
     assert (counting.kind, counting.done) == ("count", 75)
     assert client.model(job).fitted == whole
+
+
+@pytest.mark.parametrize("one_shard", [False, True])
+def test_a_record_that_breaks_counting_is_left_out_and_named(rig, invent, save, monkeypatch, one_shard):
+    monkeypatch.setitem(registry.METHODS, "troubled-counting", "troubled:TroubledCounting")
+    rig.start_worker()
+    for collection in "ab":
+        rig.finish(rig.client.ingest(save(f"{collection}.jsonl", map(invent, range(12))), collection))
+    rig.cue("p5", "raise")
+    request = "a b", "troubled-counting", {"folder": str(rig.folder)}
+    if one_shard:
+        assert "submit the job again" in rig.finish(rig.client.submit(*request)).message
+    else:
+        monkeypatch.setattr("keymill.models.library._SHARD_CHARACTERS", 1000)
+    job = rig.finish(rig.client.submit(*request))
+    assert job.counts == {"ok": 24}
+    assert [problem.entry for problem in rig.client.problems(job)] == ["p5", "p5"]
+    others = keymill.read(save("others.jsonl", (invent(n) for n in range(12) if n != 5)))
+    assert rig.client.model(job.needs[0]).fitted == Recipe.make("tfidf").fit(others)
+
+
+def test_a_submission_scans_records_without_the_lock_on_jobs(rig, invent, save, monkeypatch):
+    worker, free = rig.start_worker(), []
+    rig.finish(rig.client.ingest(save("a.jsonl", map(invent, range(5))), "c"))
+    rig.kill(worker)
+
+    def watched(scan):
+        def run(*arguments):
+            with closing(Database(rig.servers.database_url)) as database, database.transaction() as db:
+                free.append(Lock.JOBS.take_if_free(db))
+            return scan(*arguments)
+
+        return run
+
+    monkeypatch.setattr(count.records, "outlines", watched(count.records.outlines))
+    monkeypatch.setattr(extract.ranked, "record_ids", watched(extract.ranked.record_ids))
+    rig.client.submit("c", "tfidf", only_new=True)
+    assert free == [True, True]

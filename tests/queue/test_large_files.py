@@ -3,13 +3,15 @@
 import gzip
 import random
 from collections import Counter
+from contextlib import closing
 
 import pytest
 from sqlalchemy import text
 
 from keymill import formats
 from keymill.db import batches, deliveries
-from keymill.errors import InputError
+from keymill.db.database import Database
+from keymill.errors import InputError, KeymillError
 from keymill.formats import limits, parts
 from keymill.workers import extract
 from keymill.workers.runner import Runner
@@ -97,23 +99,64 @@ def test_parts_in_any_order_equal_the_whole_file(rig, by_hand, tmp_path):
     assert one.data == other.data != path.read_bytes()
 
 
-@pytest.mark.parametrize("part", [1200, 1 << 20])
-def test_a_copy_that_is_half_filed_is_finished_before_the_next(rig, by_hand, tmp_path, part):
+@pytest.fixture
+def half_filed(by_hand, save, invent):
     work, stored, ingest = by_hand
-    dice, path = random.Random(0), tmp_path / "a.bib"
-    first, second = versions(dice, 2)
-    path.write_text(first)
-    work(dice, whole := ingest(path, "whole", 1 << 20))
-    stopped = ingest(path, "parts", 1200)
-    while not stored("parts"):
-        work(dice, stopped, most=1)
-    assert len(stored("parts")) < len(stored("whole"))
-    rig.client.cancel(stopped)
-    path.write_text(second)
-    work(dice, ingest(path, "whole", 1 << 20), ingest(path, "parts", part))
-    work(dice, rig.client.retry(stopped))
-    assert stored("parts") == stored("whole")
-    assert rig.client.job(stopped).counts == rig.client.job(whole).counts
+
+    def begin(*others):
+        job = ingest([*others, save("a.jsonl", map(invent, range(30)))], "c", 1200)
+        while len(stored("c")) <= len(others) or (others and "p99" not in [row.key for row in stored("c")]):
+            work(random.Random(0), job, most=1)
+        assert len(stored("c")) < 30
+        return job
+
+    return begin
+
+
+@pytest.mark.parametrize("part", [1200, 1 << 20])
+@pytest.mark.parametrize("cancelled", [False, True])
+def test_a_half_filed_copy_is_finished_only_for_an_active_job(rig, by_hand, half_filed, save, invent, part, cancelled):
+    work, stored, ingest = by_hand
+    first = half_filed()
+    expected = len(stored("c")) if cancelled else 30
+    if cancelled:
+        rig.client.cancel(first)
+    work(random.Random(0), second := ingest(save("a.jsonl", map(invent, [0, *range(50, 60)])), "c", part))
+    work(random.Random(0), first)
+    assert len(stored("c")) == expected + 10
+    assert [rig.client.job(job).counts["stored"] for job in (first, second)] == [expected, 10]
+    if cancelled:
+        with pytest.raises(KeymillError, match="another ingestion has replaced"):
+            rig.client.retry(first)
+
+
+@pytest.mark.parametrize("alone", [True, False])
+def test_a_half_filed_file_is_removed_with_jobs(rig, by_hand, half_filed, save, invent, alone):
+    job = rig.client.cancel(half_filed(*([] if alone else [save("b.jsonl", [invent(99)])])))
+    with pytest.raises(KeymillError, match="--with-jobs"):
+        rig.client.remove_collection("c", file="a.jsonl")
+    gone = rig.client.remove_collection("c", file="a.jsonl", with_jobs=True)
+    assert [each.id for each in gone.jobs] == [job.id] * alone
+    assert [row.key for row in by_hand[1]("c")] == ([] if alone else ["p99"])
+
+
+def test_a_part_that_always_fails_is_named_by_its_lines(rig, by_hand, save, invent):
+    work, _, ingest = by_hand
+    job = ingest(save("a.jsonl", map(invent, range(30))), "c", 1200)
+    with closing(Database(rig.servers.database_url)) as database, database.transaction() as db:
+        db.execute(text("UPDATE batches SET attempts = 3 WHERE number = 1"))
+    work(random.Random(0), job)
+    assert "lines 7 to 12 failed every time" in rig.client.problems(job)[0].message
+
+
+def test_only_a_file_that_is_written_into_is_loaded(rig, by_hand, save, invent, tmp_path, monkeypatch):
+    work, _, ingest = by_hand
+    (bib := tmp_path / "a.bib").write_text("".join(f"@misc{{k{n}, title = {{Tides {n}}}}}\n" for n in range(120)))
+    rows = save("a.jsonl", (invent(n, keywords=[]) for n in range(30)))
+    monkeypatch.setattr(limits, "MAX_FILE", 3000)
+    work(random.Random(0), ingest([bib, rows], "c", 2000))
+    work(random.Random(0), job := rig.client.submit("c", "firstphrases"))
+    assert rig.client.add_keywords(job, format="ris").data.count(b"TY  - ") == 150
 
 
 def test_simultaneous_large_files_store_each_paper_once(client, name, save, invent, monkeypatch):

@@ -9,6 +9,7 @@ from pathlib import Path
 from keymill.models import registry
 from keymill.models.contextualrank import ContextualRank
 from keymill.models.positionrank import PositionRank
+from keymill.models.tfidf import TfIdf
 from keymill.workers.run import run_worker
 
 
@@ -32,6 +33,14 @@ class TroubledEmbedding(ContextualRank, frozen=True):
         return super().rank(batch, learned)
 
 
+class TroubledCounting(TfIdf, frozen=True):
+    folder: str = ""
+
+    def count(self, papers):
+        obey_cues(self.folder, papers)
+        return super().count(papers)
+
+
 def obey_cues(folder, batch):
     cues = {cue.name: cue for cue in Path(folder).iterdir()}
     for cue in (cues[record.id] for record in batch.records if record.id in cues):
@@ -49,6 +58,7 @@ def obey_cues(folder, batch):
 if __name__ == "__main__":
     registry.METHODS["troubled"] = "troubled:Troubled"
     registry.METHODS["troubled-embedding"] = "troubled:TroubledEmbedding"
+    registry.METHODS["troubled-counting"] = "troubled:TroubledCounting"
     if os.environ.get("WITHOUT_TORCH"):
         sys.modules["sentence_transformers"] = None  # Python now finds no such package.
     run_worker(name=None, processes=int(sys.argv[1]), queues=sys.argv[2:] or None)
