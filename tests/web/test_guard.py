@@ -8,10 +8,12 @@ from pathlib import Path
 
 import httpx
 import pytest
+from fastapi.routing import iter_route_contexts
 
 from keymill.errors import UsageError
 from keymill.stack import processes
-from keymill.web import guard, pages, rest
+from keymill.web import guard, pages
+from keymill.web.app import create_app
 from keymill.web.services import safe_recipe
 
 TEXT = {"texts": ["An invented text on graph search."], "method": "firstphrases"}
@@ -30,14 +32,14 @@ def browser(stranger, server) -> httpx.Client:
 
 
 def test_without_the_token_only_health_answers(stranger):
-    routes = [route for route in [*rest.router.routes, *pages.router.routes] if hasattr(route, "methods")]
-    asked = {(method, re.sub(r"\{.*?\}", "1", route.path)) for route in routes for method in route.methods}
+    routes = iter_route_contexts(create_app("only-for-its-routes").routes)
+    asked = {(method, re.sub(r"\{.*?\}", "1", route.path)) for route in routes for method in route.methods or ["GET"]}
     static = [f"/static/{file.name}" for file in Path(pages.__file__).parent.glob("static/*")]
-    asked |= {("GET", path) for path in ["/", "/api/openapi.json", "/docs", "/login", "/login?token=x", *static]}
-    assert len(asked) > 15
+    asked |= {("GET", path) for path in ["/docs", "/login", "/login?token=x", *static]}
+    assert {("GET", "/"), ("GET", "/api/openapi.json"), ("POST", "/api/jobs/1/cancel")} < asked
     for headers in ({}, {"Authorization": "Bearer wrong"}):
-        answers = {path: stranger.request(method, path, headers=headers).status_code for method, path in asked}
-        assert {path: status for path, status in answers.items() if status != 401} == {"/api/health": 200}
+        answers = {each: stranger.request(*each, headers=headers).status_code for each in asked}
+        assert {each: status for each, status in answers.items() if status != 401} == {("GET", "/api/health"): 200}
 
 
 def test_the_link_logs_in_and_the_token_goes_nowhere_else(stranger, server):
