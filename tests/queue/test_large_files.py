@@ -4,6 +4,8 @@ import gzip
 import random
 from collections import Counter
 from contextlib import closing
+from operator import itemgetter
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import text
@@ -105,8 +107,8 @@ def half_filed(by_hand, save, invent):
 
     def begin(*others):
         job = ingest([*others, save("a.jsonl", map(invent, range(30)))], "c", 1200)
-        while len(stored("c")) <= len(others) or (others and "p99" not in [row.key for row in stored("c")]):
-            work(random.Random(0), job, most=1)
+        while len(stored("c")) <= len(others):
+            work(SimpleNamespace(choice=itemgetter(0)), job, most=1)
         assert len(stored("c")) < 30
         return job
 
@@ -145,8 +147,10 @@ def test_a_part_that_always_fails_is_named_by_its_lines(rig, by_hand, save, inve
     job = ingest(save("a.jsonl", map(invent, range(30))), "c", 1200)
     with closing(Database(rig.servers.database_url)) as database, database.transaction() as db:
         db.execute(text("UPDATE batches SET attempts = 3 WHERE number = 1"))
+        delivery = db.scalar(text("SELECT id FROM deliveries"))
+        first, *_, last = parts.read("a.jsonl", deliveries.data(db, delivery, 1), "", {})
     work(random.Random(0), job)
-    assert "lines 7 to 12 failed every time" in rig.client.problems(job)[0].message
+    assert f"lines {first.line} to {last.line} failed every time" in rig.client.problems(job)[0].message
 
 
 def test_only_a_file_that_is_written_into_is_loaded(rig, by_hand, save, invent, tmp_path, monkeypatch):
