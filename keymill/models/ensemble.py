@@ -1,6 +1,5 @@
 """G. Cormack, C. Clarke and S. Büttcher, "Reciprocal rank fusion outperforms Condorcet…", SIGIR 2009."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain
@@ -10,7 +9,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from keymill.errors import UsageError
-from keymill.models.labels import parse_label
+from keymill.models.labels import parse_label, split_labels
 from keymill.models.method import Method, Ranking, Reasons
 from keymill.models.packing import unpack
 from keymill.models.ranker import Ranker
@@ -25,7 +24,6 @@ from keymill.text.terms import phrase_keys
 
 MOST_MEMBERS = 30
 _MOST_WEIGHT = 1000
-_MEMBER = re.compile(r"""(?:'[^']*'|"[^"]*"|[^,])+""")
 
 
 class Fits(Struct, frozen=True):
@@ -111,7 +109,7 @@ class Ensemble(Method, frozen=True):
         return [recipe.build() for recipe in self._recipes()]
 
     def _recipes(self) -> list[Recipe]:
-        labels = [label for label in _MEMBER.findall(self.methods) if label.strip()]
+        labels = split_labels(self.methods)
         if not 2 <= len(labels) <= MOST_MEMBERS:
             raise UsageError(
                 f"an ensemble has 2 to {MOST_MEMBERS} members, not {len(labels)}; write them as in methods=tfidf,auto"

@@ -1,5 +1,6 @@
 """A method with its settings as one string, quoted as in a shell: `keybert encoder='my folder' diversity=0.5`."""
 
+import re
 import shlex
 from collections.abc import Iterable, Mapping
 
@@ -13,6 +14,11 @@ def parse_label(label: str) -> tuple[str, dict[str, str]]:
     except ValueError as error:
         raise UsageError(f'the method "{label}" cannot be read: {str(error).lower()}; quote as in a shell') from None
     return name.lower(), parse_settings(settings)
+
+
+def split_labels(labels: str) -> list[str]:
+    """Several, with commas between them."""
+    return [label for label in re.findall(r"""(?:'[^']*'|"[^"]*"|[^,])+""", labels) if label.strip()]
 
 
 def parse_settings(settings: Iterable[str]) -> dict[str, str]:

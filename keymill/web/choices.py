@@ -4,8 +4,7 @@ from collections.abc import Collection, Mapping
 from os import PathLike
 
 from keymill.errors import UsageError
-from keymill.models.ensemble import _MEMBER
-from keymill.models.labels import parse_label
+from keymill.models.labels import parse_label, split_labels
 from keymill.models.method import describe_parameters
 from keymill.models.registry import DEFAULT_METHOD, METHODS, method_class
 
@@ -36,7 +35,7 @@ def _check_method(label: str, parameters: Mapping[str, object], encoders: Collec
                     "or ask its operator to add it to KEYMILL_ENCODERS"
                 )
         elif (name, key) == ("ensemble", "methods"):
-            if len(members := [member for member in _MEMBER.findall(str(value)) if member.strip()]) > MOST_MEMBERS:
+            if len(members := split_labels(str(value))) > MOST_MEMBERS:
                 raise UsageError(f"an ensemble has at most {MOST_MEMBERS} members here; leave some out")
             for member in members:
                 if parse_label(member)[0] == "ensemble":

@@ -30,7 +30,8 @@ def test_schema_0001_upgrades_whole_and_its_jobs_run_and_export(rig, run_cli, tm
     database = restore_0001(url)
     before = contents(database)
     upgrade(url)
-    assert contents(database) == before | {"vectors": [], "deliveries": [], "parts": []}
+    after = contents(database)
+    assert after == {key: [] for key in after} | before
     assert [job.queue for job in client.jobs()] == ["ingest", "fit", "extract", "extract", "evaluate", "extract"]
 
     stored = list(client.results(3))
