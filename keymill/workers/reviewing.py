@@ -87,7 +87,7 @@ class Review:
         with self._database.transaction() as db:
             ids = [file.id for file in browsing.files(db, collection) if file.entries and file_id in (None, file.id)]
             if not ids:
-                raise UsageError(f"{collection} has no such file with entries; see the collection's files")
+                raise UsageError(f"there is no such file with entries in {collection}; see the collection's files")
             accepted = decisions.accepted(db, ids, by_paper=False)
             uploads, lines = decisions.whole_files(db, ids)
             inputs = [export.input_file(db, upload, format) for upload in msgspec.convert(uploads, list[Upload])]

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, File, Form, Response, UploadFile
 
 from keymill.db import browsing
-from keymill.errors import InputError, KeymillError, UsageError
+from keymill.errors import InputError, UsageError
 from keymill.formats.writing import format_named
 from keymill.web import services
 from keymill.web.pages.rendering import page, see
@@ -80,13 +80,16 @@ def evaluate(
 
 @router.get("/collections/{name}/download")
 def download(
-    client: services.SharedClient, name: str, format: Literal["bibtex", "ris"] = "bibtex", file: int | None = None
+    client: services.SharedClient,
+    name: str,
+    format: Literal["bibtex", "ris"] = "bibtex",
+    file: int | None = None,
+    anyway: bool = False,
 ) -> Response:
     outcome = client.review.bibliography(name, format, file)
-    if outcome.problems:
-        raise KeymillError(
-            f"{services.as_uploaded(str(outcome.problems[0]))}; take that entry's keywords back, or mend the file"
-        )
+    if (outcome.problems or outcome.left_out) and not anyway:
+        query = {"format": format, "anyway": 1} | ({"file": file} if file else {})
+        return page("incomplete", 409, outcome=outcome, query=query)
     stem = next((PurePath(one.path).name for one in client.review.files(name) if one.id == file), name)
     suffix, media_type = _KINDS[format]
     named = quote(PurePath(stem.removesuffix(".gz")).stem if file else stem, safe="") + suffix

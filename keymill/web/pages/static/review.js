@@ -37,6 +37,7 @@ async function load(url, fields) {
   for (const part of page.querySelectorAll("[data-swap]")) byId(part.id).replaceWith(part);
   if (address() !== before) {
     current = 0;
+    scrollTo(0, 0);
     history.replaceState(null, "", address());
     byId("said").textContent = byId("paper").querySelector("h2").textContent;
   }
