@@ -81,6 +81,7 @@ class Drill:
         client, self.jobs = self.client, {}
         client.wait(client.ingest(self.folder / "c.jsonl", "c"), timeout=90)
         submissions = {
+            "explore": lambda: client.explore(client.wait(client.submit("c", "textrank"), timeout=90)),
             "evaluate": lambda: client.evaluate("c", "firstphrases"),
             "extract": lambda: client.submit("c", "positionrank"),
             "embed": lambda: client.submit("c year:2000..2001", "embedrank"),
@@ -111,6 +112,7 @@ class Drill:
             with self.database.transaction() as db:
                 family = with_needs(db, job.id)
             given = {"ingest": lambda _: list(client.records("d")), "evaluate": client.report}
+            given["explore"] = lambda job: client.browse.subjects(job.id, "phrase")
             outcomes[kind] = (
                 [(member.kind, member.state, member.done, member.total, member.counts) for member in family],
                 given.get(kind, lambda job: list(client.results(job)))(job),
