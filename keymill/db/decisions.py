@@ -8,10 +8,10 @@ from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, delete, func, select
 from sqlalchemy.dialects.postgresql import insert
 
-from keymill.api.policy import gist
 from keymill.db.bulk import among
 from keymill.db.tables import batches, decisions, entries, job_entries, papers, records, sources
 from keymill.papers import Identity
+from keymill.text.terms import singular_words
 
 
 class Decision(Struct, frozen=True):
@@ -22,8 +22,13 @@ class Decision(Struct, frozen=True):
     accepted: bool
 
 
+def gist(phrase: str) -> str:
+    """Letter case, punctuation and a plural do not make another phrase."""
+    return " ".join(singular_words(phrase))
+
+
 def put(db: Connection, source_id: int, entry_id: int, phrase: str, accepted: bool | None) -> None:
-    """None takes a decision back. Letter case, punctuation and a plural do not make another phrase."""
+    """None takes a decision back."""
     if accepted is None:
         db.execute(delete(decisions).where(decisions.c.entry_id == entry_id, decisions.c.gist == gist(phrase)))
         return

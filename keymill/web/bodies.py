@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from keymill.evaluation.protocol import Average, Gold, Match
 from keymill.models.recipe import MOST_PHRASES, Recipe
 from keymill.records import Record, Result
-from keymill.web.services import MOST_CHARACTERS, MOST_TEXTS, safe_recipe
+from keymill.web.services import MOST_CHARACTERS, MOST_EVALUATED, MOST_TEXTS, safe_recipe
 
 Name = Annotated[str, Field(max_length=200)]
 Line = Annotated[str, Field(max_length=1000)]
@@ -72,7 +72,7 @@ class Extraction(_Choices):
 
 class Evaluation(_Filters):
     selection: Selection
-    methods: list[Label] = Field(["auto"], min_length=1, max_length=10)
+    methods: list[Label] = Field(["auto"], min_length=1, max_length=MOST_EVALUATED)
     library: Library = Field(None, description='By default the selection itself; "none" is the empty one.')
     k: list[Count] | None = Field(None, max_length=20)
     top: Count | None = None

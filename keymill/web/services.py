@@ -31,6 +31,7 @@ MOST_TEXTS = 50
 MOST_CHARACTERS = 100_000
 MOST_SLOW_CHARACTERS = 10_000
 MOST_FILES = 1000
+MOST_EVALUATED = 10
 _QUICK = ("auto", "bibrank", "firstphrases", "kpminer", "positionrank", "singlerank", "textrank", "tfidf", "yake")
 _FIT_SECONDS = 20
 _WARM_RANKERS = 32

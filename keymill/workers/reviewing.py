@@ -1,6 +1,7 @@
 """`Client.review`: deciding on an extraction's phrases, and writing the accepted ones into their files."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -8,20 +9,22 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from keymill.api.policy import Accepted, gist
+from keymill.api.policy import Accepted
 from keymill.db import browsing, decisions, outputs, records
 from keymill.db.browsing import File
 from keymill.db.database import Database
-from keymill.db.decisions import Decision
+from keymill.db.decisions import Decision, gist
 from keymill.errors import UsageError
+from keymill.formats.marks import Change
 from keymill.papers import Identity
-from keymill.records import Keyphrase, Record, Result
+from keymill.records import Keyphrase, Problem, Record, Result
 from keymill.workers import steering
 
 if TYPE_CHECKING:
     from keymill.api.bibliography import Outcome
 
 LONGEST_PHRASE = 200
+_GONE = "the file no longer has this entry, or has it under another key, so its accepted keywords have no place: "
 
 
 class Sheet(Struct, frozen=True):
@@ -80,7 +83,7 @@ class Review:
 
     def bibliography(self, collection: str, format: str = "bibtex", file_id: int | None = None) -> "Outcome":
         """A collection, or one of its `files`, with the accepted keywords. The outcome's `data` is the file."""
-        from keymill.api.bibliography import Bibliography
+        from keymill.api.bibliography import Bibliography, _identity
         from keymill.workers import export
         from keymill.workers.ingest import Upload
 
@@ -93,13 +96,28 @@ class Review:
             inputs = [export.input_file(db, upload, format) for upload in msgspec.convert(uploads, list[Upload])]
             stored = records.read(db, (record_id for record_id, _ in lines))
         entries = [(replace(stored[record_id], line=line), accepted.get(record_id, ())) for record_id, line in lines]
-        phrases = {id(record): own for record, own in entries}
+        # A file's copies of one entry cannot be told apart when it is written, so they share their keywords.
+        phrases, met = defaultdict[Hashable, list[str]](list), set[Hashable]()
+        for record, own in entries:
+            phrases[_identity(record)] += own
+
+        class Noting(Accepted, frozen=True):
+            def change(self, record: Record, ranked: Iterable[Keyphrase]) -> Change:
+                met.add(_identity(record))
+                return Accepted.change(self, record, ranked)
 
         def rank(some: list[Record]) -> Iterator[Result]:
             for record in some:
-                yield Result(record.id, record.title, "ok", tuple(Keyphrase(p, 1, ()) for p in phrases[id(record)]))
+                own = phrases[_identity(record)]
+                yield Result(record.id, record.title, "ok", tuple(Keyphrase(phrase, 1, ()) for phrase in own))
 
-        return Bibliography(inputs, [record for record, _ in entries], format, None).write(rank, Accepted())
+        outcome = Bibliography(inputs, [record for record, _ in entries], format, None).write(rank, Noting())
+        lost = [
+            Problem(source=record.source, entry=record.id, message=_GONE + "; ".join(own))
+            for record, own in entries
+            if own and _identity(record) not in met
+        ]
+        return replace(outcome, problems=[*outcome.problems, *lost])
 
 
 def _sheet(db: Connection, job_id: int, number: int) -> Sheet:

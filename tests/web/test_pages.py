@@ -96,6 +96,41 @@ def test_a_keyword_that_the_file_cannot_hold_is_not_dropped_in_silence(http, sub
     assert http.get("/collections/held/download" + query.replace("&amp;", "&")).content == PAPERS.read_bytes()
 
 
+def test_keywords_of_an_entry_that_left_its_file_are_not_dropped_in_silence(http, submit):
+    submit("/upload", files={"files": ("keys.bib", PAPERS.read_bytes())}, data={"collection": "rekeyed"})
+    job = submit("/collections/rekeyed/extract", data={"method": "firstphrases"})
+    http.post(f"/jobs/{job}/review/1", data={"phrase": "chronobiology"})
+    edited = PAPERS.read_bytes().replace(b"{expansion2018,", b"{other2018,")
+    submit("/upload", files={"files": ("keys.bib", edited)}, data={"collection": "rekeyed"})
+    response = http.get("/collections/rekeyed/download")
+    assert response.status_code == 409
+    assert re.search(r"expansion2018.*the file no longer has.*: chronobiology", response.text)
+    assert http.get("/collections/rekeyed/download?anyway=1").content == edited
+
+
+def test_a_keyword_survives_a_later_copy_of_its_entry_and_its_own_plural(http, submit):
+    entry = "TY  - JOUR\nTI  - Shore crabs\nAB  - Shore crabs follow tidal rhythms.\nER  - \n\n"
+    submit("/upload", files={"files": ("twice.ris", entry * 2)}, data={"collection": "twice"})
+    job = submit("/collections/twice/extract", data={"method": "firstphrases"})
+    for phrase in ("estuaries", "estuary"):
+        http.post(f"/jobs/{job}/review/1", data={"phrase": phrase})
+    assert re.findall(r"KW  - (\w+)", http.get("/collections/twice/download?format=ris").text) == ["estuary"] * 2
+
+
+@pytest.mark.parametrize(
+    ("path", "form", "message"),
+    [
+        ("/collections/paged/evaluate", {"methods": [f"yake window={n}" for n in range(2, 13)]}, "choose 1 to 10"),
+        ("/collections/paged/extract", {"method": "yake", "where": "x" * 1001}, "at most 1000"),
+        ("/", {"abstract": "Shore crabs.", "methods": "x" * 1001}, "at most 1000"),
+    ],
+)
+def test_forms_have_the_limits_of_the_api(http, path, form, message):
+    response = http.post(path, data=form)
+    assert response.status_code == 422
+    assert message in response.text
+
+
 def test_an_evaluation_leads_to_its_report(http, submit, extraction):
     job = submit("/collections/paged/evaluate", data={"methods": ["positionrank", "firstphrases"]})
     assert f'href="/jobs/{job}/report"' in http.get(f"/jobs/{job}").text

@@ -12,11 +12,12 @@ from keymill.db import browsing
 from keymill.errors import InputError, UsageError
 from keymill.formats.writing import format_named
 from keymill.web import services
+from keymill.web.bodies import Line
 from keymill.web.pages.rendering import page, see
 
 router = APIRouter()
 
-Text = Annotated[str, Form()]
+Text = Annotated[Line, Form()]
 _KINDS = {"bibtex": (".bib", "application/x-bibtex"), "ris": (".ris", "application/x-research-info-systems")}
 _MOST_FILES_SHOWN = 200
 
@@ -68,12 +69,13 @@ def extract(client: services.SharedClient, name: str, method: Text, where: Text 
 def evaluate(
     client: services.SharedClient,
     name: str,
-    methods: Annotated[list[str] | None, Form()] = None,
+    methods: Annotated[list[Line] | None, Form()] = None,
     where: Text = "",
     library: Text = "",
 ) -> Response:
-    if not methods:
-        raise UsageError("no method is chosen; go back, and choose one or more")
+    if not methods or len(methods) > services.MOST_EVALUATED:
+        chosen = len(methods or ())
+        raise UsageError(f"{chosen:,} methods are chosen; go back, and choose 1 to {services.MOST_EVALUATED}")
     recipes = [services.safe_recipe(method) for method in dict.fromkeys(methods)]
     return see(f"/jobs/{client.evaluate(_selection(name, where), recipes, library=library or None).id}")
 

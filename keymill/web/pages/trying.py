@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from keymill.errors import KeymillError, ServiceError, UsageError
 from keymill.records import Record, Result
 from keymill.web import services
+from keymill.web.bodies import Line
 from keymill.web.pages.rendering import page, report_styles
 from keymill.workers.client import Client
 
@@ -20,8 +21,8 @@ MOST_METHODS = 4
 class Attempt(BaseModel):
     title: str = ""
     abstract: str = ""
-    methods: list[str] = []
-    library: str = ""
+    methods: list[Line] = []
+    library: Line = ""
 
 
 _EXAMPLE = Attempt(
