@@ -86,6 +86,10 @@ class Ensemble(Method, frozen=True):
     def trained(self) -> bool:
         return any(member.trained for member in self._members())
 
+    @property
+    def uses_torch(self) -> bool:
+        return any(member.uses_torch for member in self._members())
+
     def trained_on(self, records: Sequence[Record]) -> int:
         return max(member.trained_on(records) for member in self._members())
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from keymill.models.library import Finder, KeyLists, Papers
 from keymill.models.spools import KeyCounter
-from keymill.text.arrays import Flags, Floats, Ints, Keys, KeyTable, max_by, number, owners, pick, ranges, within
+from keymill.text.arrays import Floats, Ints, Keys, KeyTable, max_by, number, owners, pick, ranges, within
 from keymill.text.batch import Batch
 from keymill.text.candidates import Candidates, content_phrases
 from keymill.text.tags import Tag
@@ -47,14 +47,16 @@ class Frequencies(Struct, frozen=True):
         fingerprints, (keys, count) = KeyLists.chain(parts), counter.counts(1, _MOST_PHRASES)
         return cls(Finder.of_lists(fingerprints), len(fingerprints.sizes), KeyTable.of(keys), count)
 
-    def idf(self, batch: Batch, candidates: Candidates, estimated: Flags | bool = False) -> Floats:
+    def idf(self, batch: Batch, candidates: Candidates, counted_words: int = 0) -> Floats:
         """log₂((N + 1) / n), where the record counts once among the N papers and the n that have the phrase.
 
-        A phrase of a kind that was not counted stands in no other paper or, if `estimated`, where its rarest word does.
+        A phrase that was not counted stands in no other paper. Given the longest that were counted, one that is longer
+        or holds a stop word stands where its rarest word does.
         """
         copies = np.bincount(self.finder.own(batch.records).doc, minlength=len(batch))[candidates.doc]
         count = pick(self.count, self.phrases.find(candidates.key))
-        if np.any(estimated):
+        stop_words = candidates.sum_over_words((batch.tag <= Tag.NUMBER) & ~batch.links)
+        if counted_words and (estimated := (candidates.first.length > counted_words) | (stop_words > 0)).any():
             tokens, owner = ranges(candidates.first.start, candidates.first.length), owners(candidates.first.length)
             of_word = pick(self.count, self.phrases.find(batch.key[tokens]))
             counted = batch.tag[tokens] > Tag.NUMBER

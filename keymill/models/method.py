@@ -84,7 +84,12 @@ class Method(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def needs(self) -> tuple[str, ...]:
         """What a user must have for it, as `keymill methods` says it."""
         library = "library keywords" if self.reads_keywords else "library text"
-        return (library,) * self.learns + ("encoder download",) * bool(self.encoders)
+        return (library,) * self.learns + ("encoder download",) * bool(self.encoders) + ("torch",) * self.uses_torch
+
+    @property
+    def uses_torch(self) -> bool:
+        """Whether fitting and ranking need the extra `torch`."""
+        return False
 
     @property
     def plugins(self) -> tuple[str, ...]:

@@ -12,13 +12,17 @@ if TYPE_CHECKING:
 METHODS = {
     "auto": "keymill.models.auto.method:Auto",
     "bibrank": "keymill.models.bibrank:BibRank",
+    "bilstm-crf": "keymill.models.neural.bilstmcrf:BiLSTMCRF",
+    "ceke": "keymill.models.ceke:CeKE",
     "collabrank": "keymill.models.collabrank:CollabRank",
     "contextualrank": "keymill.models.contextualrank:ContextualRank",
+    "copyrnn": "keymill.models.neural.copyrnn:CopyRNN",
     "embedrank": "keymill.models.embedrank:EmbedRank",
     "ensemble": "keymill.models.ensemble:Ensemble",
     "expandrank": "keymill.models.expandrank:ExpandRank",
     "firstphrases": "keymill.models.firstphrases:FirstPhrases",
     "htm": "keymill.models.htm:HTM",
+    "kea": "keymill.models.kea:KEA",
     "keybert": "keymill.models.keybert:KeyBERT",
     "kpminer": "keymill.models.kpminer:KPMiner",
     "multipartiterank": "keymill.models.multipartiterank:MultipartiteRank",
@@ -30,6 +34,7 @@ METHODS = {
     "tfidf": "keymill.models.tfidf:TfIdf",
     "topicalpagerank": "keymill.models.topicalpagerank:TopicalPageRank",
     "topicrank": "keymill.models.topicrank:TopicRank",
+    "wingnus": "keymill.models.wingnus:WINGNUS",
     "yake": "keymill.models.yake:YAKE",
 }
 DEFAULT_METHOD = "auto"

@@ -11,7 +11,6 @@ from keymill.models.library import Papers
 from keymill.models.method import MaxWords, Ranking
 from keymill.text.batch import Batch
 from keymill.text.candidates import Candidates, content_phrases, noun_phrases
-from keymill.text.tags import Tag
 
 
 class TfIdf(CountingMethod, frozen=True):
@@ -35,7 +34,4 @@ class TfIdf(CountingMethod, frozen=True):
             candidates = Candidates.of(batch, content_phrases(batch, self.max_words))
         else:
             candidates = Candidates.of(batch, noun_phrases(batch, self.max_words, mixed=True))
-        # Only a vocabulary's terms can be too long to have been counted, or hold a stop word.
-        stop_words = candidates.sum_over_words((batch.tag <= Tag.NUMBER) & ~batch.links)
-        uncounted = (candidates.first.length > self.max_words) | (stop_words > 0)
-        return Ranking(candidates, candidates.count * learned.idf(batch, candidates, uncounted))
+        return Ranking(candidates, candidates.count * learned.idf(batch, candidates, self.max_words))
