@@ -102,7 +102,7 @@ services:
       target: torch
       args:
         TORCH_BUILD: ${TORCH_BUILD:-cpu}
-    command: [worker, --name, worker, --queue, embed-torch]
+    command: [worker, --name, worker, --queue, torch]
     deploy:
       replicas: ${TORCH_EMBEDDERS:-1}
     volumes:

@@ -84,11 +84,11 @@ class Bibliography:
                     Problem(source=record.source, line=record.line, entry=record.id, message=result.message)
                 )
             else:
-                ranked[_identity(record)] = result.keyphrases
+                ranked[entry_identity(record)] = result.keyphrases
         met: set[Hashable] = set()
 
         def decide(record: Record) -> Change:
-            identity = _identity(record)
+            identity = entry_identity(record)
             if identity not in ranked or policy.reason_to_skip(record):
                 return Change(record)
             met.add(identity)
@@ -103,7 +103,7 @@ class Bibliography:
         data = self._joined(written, new)
         changes = [*(change for part in written for change in part.changes), *filter(None, new)]
         problems += [problem for part in written for problem in part.problems]
-        gone = sum(_identity(record) in ranked and _identity(record) not in met for record in wanted)
+        gone = sum(entry_identity(record) in ranked and entry_identity(record) not in met for record in wanted)
         unchanged["edited or removed since"] = gone
         unchanged["with no good phrase to add"] = len(wanted) - len(changes) - len(problems) - gone
 
@@ -133,7 +133,7 @@ class Bibliography:
         return "\n".join(text if text.endswith("\n") else f"{text}\n" for text in texts).encode(errors="replace")
 
 
-def _identity(record: Record) -> Hashable:
+def entry_identity(record: Record) -> Hashable:
     """Finds a record again in its file: all that its phrases and a filter depend on, but not its place."""
     return record.source, writing.own_key(record), record.title, record.abstract, record.year, record.venue
 

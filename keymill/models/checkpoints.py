@@ -1,6 +1,7 @@
 """Where a training keeps its state, so that it can go on after it was killed."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Protocol
@@ -41,4 +42,12 @@ class _Cache:
 
 
 store = ContextVar[Checkpoints]("checkpoints", default=_Cache())  # noqa: B039 - it has no state
-"""A job sets its own."""
+
+
+@contextmanager
+def kept_in(checkpoints: Checkpoints) -> Iterator[None]:
+    before = store.set(checkpoints)
+    try:
+        yield
+    finally:
+        store.reset(before)

@@ -7,11 +7,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from keymill.api import Extractor
+from keymill.api import Extractor, extract
+from keymill.errors import KeymillError, UsageError
 from keymill.models.ranker import Ranker
 from keymill.models.recipe import Recipe
 from keymill.models.saved import Model
@@ -74,6 +76,10 @@ class Conformance:
         assert self.rank([replace(record, keywords=()) for record in RECORDS]) == self.results
 
     def test_a_record_in_the_library_is_not_helped_by_its_own_keywords(self) -> None:
+        if (recipe := Recipe.make(self.method)).trained:  # Its share cannot be taken out, so it may not be in there.
+            with pytest.raises(UsageError, match="trains on its library"):
+                extract(LIBRARY, recipe.label)
+            return
         record = RECORDS[0]
         copies = [
             record,
@@ -133,7 +139,12 @@ class Conformance:
 
     def test_empty_and_tiny_records_with_and_without_a_library(self) -> None:
         records = [Record(), Record(title="Crabs"), Record(abstract="of the"), Record(abstract="crabs")]
-        for ranker in (_ranker(self.method), _fit(self.method, [])):
+        rankers = [_ranker(self.method)]
+        try:
+            rankers.append(_fit(self.method, []))
+        except KeymillError:
+            assert Recipe.make(self.method).trained, "only a method that trains may refuse an empty library"
+        for ranker in rankers:
             results = ranker.rank(records)
             assert [result.status for result in results] == ["failed", "title-only", "ok", "ok"]
             assert all(result.keyphrases or result.message for result in results)

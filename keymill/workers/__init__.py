@@ -2,8 +2,8 @@
 
 KINDS = ("ingest", "count", "fit", "embed", "extract", "evaluate", "explore")
 """Each kind has a Celery task, a module and a queue of its name, but `count` uses `fit`, and `explore` `embed`."""
-TORCH_QUEUE = "embed-torch"
-"""For the embed jobs whose encoder needs the extra `torch`."""
+TORCH_QUEUE = "torch"
+"""For the jobs whose encoder or method needs the extra `torch`."""
 QUEUES = (*(kind for kind in KINDS if kind not in ("count", "explore")), TORCH_QUEUE)
 TORCH_ADVICE = 'run `pip install ".[torch]"` in keymill\'s folder'
 

@@ -14,7 +14,7 @@ from keymill.db.database import Database
 from keymill.models.encoders import needs_torch
 from keymill.workers import TORCH_QUEUE
 from keymill.workers.kinds import Outcome, Write
-from keymill.workers.ranking import Spec, job_key, load_ranker, slices
+from keymill.workers.ranking import Spec, job_key, load_ranker, queue_for, slices
 from keymill.workers.stores import Collector
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def submit(db: Connection, selection: str, picks: Sequence[Pick], spec: Spec, ne
     if job_id := jobs.reusable(db, key, jobs.ACTIVE):
         return job_id
     queue, characters = "embed", spec.recipe.build().batch_characters
-    if needs_torch(spec.encoder.source):
+    if needs_torch(spec.encoder.source) or queue_for(spec.recipe):
         queue, characters = TORCH_QUEUE, characters // _TORCH_DIVISOR
     title, parts = f"{selection} for {spec.recipe.label}", list(slices(picks, characters))
     return jobs.create(db, "embed", title, spec, parts, queue=queue, needed=needed, key=key, requested=False)

@@ -19,7 +19,7 @@ from keymill.models.saved import Model
 from keymill.records import Record, Result
 from keymill.workers import embed, fit
 from keymill.workers.kinds import Outcome, Write
-from keymill.workers.ranking import Spec, job_key, load_ranker, slices
+from keymill.workers.ranking import Spec, job_key, load_ranker, queue_for, slices
 from keymill.workers.stores import Encoder, Reader
 
 if TYPE_CHECKING:
@@ -64,7 +64,18 @@ def submit(
         jobs.let_others_on(db)
     key, pin = job_key(spec, picks), partial(outputs.pin_entries, db, picks=picks)
     parts = list(slices(picks))
-    return jobs.create(db, "extract", title, spec, parts, needed=needed, key=key, requested=requested, fill=pin)
+    return jobs.create(
+        db,
+        "extract",
+        title,
+        spec,
+        parts,
+        queue=queue_for(recipe),
+        needed=needed,
+        key=key,
+        requested=requested,
+        fill=pin,
+    )
 
 
 def pin_encoder(recipe: Recipe) -> Encoder | None:

@@ -13,10 +13,12 @@ from keymill.db.batches import Batch
 from keymill.db.bulk import drop_bytes, get_bytes, put_bytes
 from keymill.db.collections import Pick
 from keymill.db.database import Database
+from keymill.models import checkpoints
 from keymill.models.recipe import Recipe
 from keymill.models.saved import Model
 from keymill.workers import count
 from keymill.workers.kinds import JobError, Outcome, Write
+from keymill.workers.ranking import queue_for
 
 DIVISIBLE = False
 
@@ -56,7 +58,9 @@ def submit(db: Connection, recipe: Recipe, library: Library, requested: bool = F
         count_job = count.submit(db, title, recipe, key, shards) if shards else None
         whole = jobs.Slice(len(library.record_ids)) if count_job else count.shard(library.record_ids, library.accepted)
         spec, needed = Spec(recipe, key, count_job), [count_job] if count_job else []
-        job_id = jobs.create(db, "fit", title, spec, [whole], needed=needed, key=key, requested=requested)
+        job_id = jobs.create(
+            db, "fit", title, spec, [whole], queue=queue_for(recipe), needed=needed, key=key, requested=requested
+        )
     return job_id, key
 
 
@@ -77,7 +81,7 @@ def work(database: Database, batch: Batch) -> Write:
     with database.transaction() as db:
         spec = msgspec.json.decode(jobs.spec(db, batch.job_id), type=Spec)
         shards = count.keys(db, spec.count_job) if spec.count_job else []
-    with count.learning(spec.recipe):
+    with count.learning(spec.recipe), checkpoints.kept_in(_Checkpoints(database, batch.id)):
         if shards:
             fitted = count.merge(database, spec.recipe, shards)
         else:
@@ -101,3 +105,22 @@ def give_up(database: Database, batch: Batch) -> Write:
 
 def conclude(db: Connection, job: jobs.Job) -> str | None:
     return None
+
+
+class _Checkpoints(Struct, frozen=True):
+    """In the database, so that any worker can go on. They are named like shards, and so removed like them."""
+
+    database: Database
+    batch_id: int
+
+    def get(self, key: str) -> bytes:
+        with self.database.transaction() as db:
+            return get_bytes(db, tables.libraries, f"{key}/{self.batch_id}")
+
+    def put(self, key: str, checkpoint: bytes) -> None:
+        with self.database.transaction() as db:
+            drop_bytes(db, tables.libraries, [f"{key}/{self.batch_id}"])
+            put_bytes(db, tables.libraries, f"{key}/{self.batch_id}", checkpoint)
+
+    def drop(self, key: str) -> None:
+        self.put(key, b"")

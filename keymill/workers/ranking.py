@@ -14,6 +14,7 @@ from keymill.db.collections import Pick
 from keymill.db.database import Database
 from keymill.errors import KeymillError
 from keymill.models.recipe import Recipe
+from keymill.workers import TORCH_QUEUE
 from keymill.workers.kinds import JobError
 from keymill.workers.stores import Encoder
 
@@ -30,6 +31,11 @@ class Spec(Struct, frozen=True, omit_defaults=True):
     fit_key: str | None
     encoder: Encoder | None = None
     only_new: bool = False
+
+
+def queue_for(recipe: Recipe) -> str | None:
+    """None for the job's usual queue."""
+    return TORCH_QUEUE if recipe.build().uses_torch else None
 
 
 def job_key(*work: object) -> str:

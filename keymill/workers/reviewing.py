@@ -83,7 +83,7 @@ class Review:
 
     def bibliography(self, collection: str, format: str = "bibtex", file_id: int | None = None) -> "Outcome":
         """A collection, or one of its `files`, with the accepted keywords. The outcome's `data` is the file."""
-        from keymill.api.bibliography import Bibliography, _identity
+        from keymill.api.bibliography import Bibliography, entry_identity
         from keymill.workers import export
         from keymill.workers.ingest import Upload
 
@@ -99,23 +99,23 @@ class Review:
         # A file's copies of one entry cannot be told apart when it is written, so they share their keywords.
         phrases, met = defaultdict[Hashable, list[str]](list), set[Hashable]()
         for record, own in entries:
-            phrases[_identity(record)] += own
+            phrases[entry_identity(record)] += own
 
         class Noting(Accepted, frozen=True):
             def change(self, record: Record, ranked: Iterable[Keyphrase]) -> Change:
-                met.add(_identity(record))
+                met.add(entry_identity(record))
                 return Accepted.change(self, record, ranked)
 
         def rank(some: list[Record]) -> Iterator[Result]:
             for record in some:
-                own = phrases[_identity(record)]
+                own = phrases[entry_identity(record)]
                 yield Result(record.id, record.title, "ok", tuple(Keyphrase(phrase, 1, ()) for phrase in own))
 
         outcome = Bibliography(inputs, [record for record, _ in entries], format, None).write(rank, Noting())
         lost = [
             Problem(source=record.source, entry=record.id, message=_GONE + "; ".join(own))
             for record, own in entries
-            if own and _identity(record) not in met
+            if own and entry_identity(record) not in met
         ]
         return replace(outcome, problems=[*outcome.problems, *lost])
 

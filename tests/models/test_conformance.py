@@ -3,6 +3,7 @@
 import pytest
 
 from keymill import Extractor, Record
+from keymill.models.recipe import Recipe
 from keymill.models.registry import METHODS
 from keymill.testing import Conformance
 from keymill.testing.samples import SUBJECTS
@@ -12,8 +13,20 @@ def phrases(result):
     return [keyphrase.phrase for keyphrase in result.keyphrases]
 
 
-class TestEveryMethod(Conformance):
-    @pytest.fixture(autouse=True, params=sorted(METHODS))
+TRAINED = [name for name in METHODS if Recipe.make(name).trained]
+
+
+class TestTrainedMethods(Conformance):
+    @pytest.fixture(autouse=True, params=TRAINED)
+    def each(self, request):
+        self.method = request.param
+        if Recipe.make(self.method).build().uses_torch:
+            pytest.importorskip("torch", reason="torch is not installed")
+            self.method += " size=16 epochs=5"
+
+
+class TestOtherMethods(Conformance):
+    @pytest.fixture(autouse=True, params=sorted(set(METHODS) - set(TRAINED)))
     def each(self, request):
         self.method = request.param
 

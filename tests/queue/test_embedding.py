@@ -77,8 +77,8 @@ def test_an_encoder_that_needs_torch_says_so(rig, papers, run_cli):
     rig.start_worker(WITHOUT_TORCH="1")
     rig.finish(rig.client.submit("c", "embedrank"))
     run = run_cli("submit", "c", "--method", "embedrank", "--set", f"encoder={TORCH_MODEL}", "--detach")
-    assert "No worker serves the embed-torch queue" in run.stderr and '".[torch]"' in run.stderr
-    assert rig.start_worker(queues=["embed-torch"], WITHOUT_TORCH="1").wait(60) != 0
+    assert "No worker serves the torch queue" in run.stderr and '".[torch]"' in run.stderr
+    assert rig.start_worker(queues=["torch"], WITHOUT_TORCH="1").wait(60) != 0
     with pytest.raises(keymill.UsageError, match="no folder with a model"):
         rig.client.submit("c", "embedrank", encoder="./mistyped")
 
@@ -96,7 +96,7 @@ def test_a_model_that_cannot_be_downloaded_fails_the_job_at_once(rig, papers, tm
 @needs_torch
 def test_a_sentence_transformers_worker_serves_models_and_folders(rig, papers, tmp_path, monkeypatch):
     client = rig.client
-    worker = rig.start_worker(queues=["embed-torch"])
+    worker = rig.start_worker(queues=["torch"])
 
     def run(encoder):
         job = client.wait(client.submit("c", "embedrank", encoder=encoder), timeout=280)
@@ -122,5 +122,5 @@ def test_a_sentence_transformers_worker_serves_models_and_folders(rig, papers, t
     rig.kill(worker)
     overtaken = client.submit("c", "keybert", encoder="mine")
     pooling.write_text(pooling.read_text().replace("max", "mean"))
-    rig.start_worker(queues=["embed-torch"])
+    rig.start_worker(queues=["torch"])
     assert "submit a new job" in rig.finish(overtaken).message

@@ -8,6 +8,7 @@ import pytest
 
 import keymill
 from keymill.models import plugins
+from keymill.models.recipe import Recipe
 from keymill.models.registry import METHODS
 
 MIXED = "ensemble methods='auto,keybert,positionrank window=5'"
@@ -16,7 +17,8 @@ MIXED = "ensemble methods='auto,keybert,positionrank window=5'"
 def test_every_method_gives_the_results_of_files(client, name, save, invent):
     file = save("c.jsonl", map(invent, range(12)))
     client.wait(client.ingest(file, name), timeout=90)
-    jobs = {method: client.submit(name, method, explain=True) for method in [MIXED, *METHODS]}
+    untrained = [method for method in METHODS if not Recipe.make(method).trained]
+    jobs = {method: client.submit(name, method, explain=True) for method in [MIXED, *untrained]}
     on_files = {method: keymill.extract(file, method, explain=True) for method in jobs}
     for method, job in jobs.items():
         assert client.wait(job, timeout=180).exit_status == 0, method
@@ -24,6 +26,36 @@ def test_every_method_gives_the_results_of_files(client, name, save, invent):
         assert all(result.keyphrases for result in on_files[method]), method
     needed = {job.kind: job for job in map(client.job, jobs[MIXED].needs)}
     assert list(needed["embed"].needs) == [needed["fit"].id]
+
+
+@pytest.mark.parametrize(
+    "method", ["kea", "wingnus", "ceke", "bilstm-crf size=16 epochs=3", "copyrnn size=16 epochs=3"]
+)
+def test_a_method_that_is_trained_in_a_job_gives_the_results_of_files(client, name, save, invent, method):
+    if uses_torch := Recipe.make(method).build().uses_torch:
+        pytest.importorskip("sentence_transformers", reason="the extra torch is not installed")
+    data, library = save("data.jsonl", map(invent, range(5))), save("library.jsonl", map(invent, range(10, 50)))
+    client.wait(client.ingest([data, library], name), timeout=90)
+    job = client.wait(
+        client.submit(f"{name} file:data.jsonl", method, library=f"{name} file:library.jsonl"), timeout=120
+    )
+    assert (job.queue == "torch") == uses_torch
+    assert list(client.results(job)) == keymill.extract(data, method, library=library)
+
+
+def test_a_killed_training_resumes_on_another_worker(rig, save, invent, capfd):
+    pytest.importorskip("sentence_transformers", reason="the extra torch is not installed")
+    method, file = "bilstm-crf size=8 epochs=100", save("c.jsonl", map(invent, range(60)))
+    lease = {"KEYMILL_LEASE_SECONDS": "6"}
+    first = rig.start_worker(**lease)
+    rig.finish(rig.client.ingest(file, "c"))
+    job = rig.client.fit("c", method)
+    rig.until(lambda: "held-out loss" in capfd.readouterr().err)
+    rig.kill(first)
+    rig.start_worker(**lease)
+    fitted = rig.client.model(rig.finish(job)).fitted
+    assert "resuming after step" in capfd.readouterr().err
+    assert fitted == Recipe.make(method).fit(keymill.read(file))
 
 
 def test_a_job_has_one_encoder(client, name, save, invent):

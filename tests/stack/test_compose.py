@@ -69,7 +69,7 @@ def test_each_queue_has_one_service_and_only_torch_needs_a_profile():
         if option == "--queue"
     ]
     assert sorted(queue for queue, _ in served) == sorted(QUEUES)
-    assert [queue for queue, name in served if "profiles" in SERVICES[name]] == ["embed-torch"]
+    assert [queue for queue, name in served if "profiles" in SERVICES[name]] == ["torch"]
     assert [queue for queue, name in served if name == "embedder"] == ["embed"]
 
 
