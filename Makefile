@@ -8,7 +8,7 @@ demo: .venv/installed-test
 	@PYTHON=$(BIN)/python sh examples/demo.sh
 
 test: .venv/installed-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 # The version of torch that keymill is tested with.
 .venv/installed-dev: .venv/installed-torch

@@ -3,7 +3,8 @@
 usage: python benchmarks/experiments.py DATA WORK [--bert] [--method M]...
 
 DATA is laid out as docs/benchmarks.md says. Each method's phrases are kept in the folder WORK, so a second run only
-does what is missing. Most of the time goes into embedding the full papers, and --bert adds half an hour to that.
+does what is missing. Most of the time goes into embedding the full papers and training the networks,
+and --bert adds half an hour to that.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from keymill.models.registry import METHODS
 THESIS_METHODS = ["yake", "sgrank", "textrank", "embedrank", "keybert", "bibrank", "auto"]
 PAPER_SETS = ["SemEval2017", "WWW, real abstracts", "Wiki20"]
 PAPER_METHODS = ["multipartiterank", "positionrank min_words=2 max_words=4 window=8", "contextualrank", "htm"]
+SHORTENED = {"copyrnn": "copyrnn epochs=3"}
 BERT = " encoder=google-bert/bert-base-uncased"
 ENOUGH_WORDS = 40
 """Shorter texts in WWW and KDD are placeholders, such as "An abstract is not available"."""
@@ -175,7 +177,7 @@ def main():
     given = parser.parse_args()
 
     bench = Bench(given.data, given.work)
-    every_method(bench, given.method or list(METHODS))
+    every_method(bench, given.method or [SHORTENED.get(name, name) for name in METHODS])
     thesis_table_5(bench)
     thesis_table_6(bench)
     paper_tables(bench, given.bert)

@@ -124,7 +124,7 @@ def cued(number):
     nouns = [f"{noun}{number}" for noun in dice.sample(NOUNS, 6)]
     parts = [f"about {nouns[0]} {nouns[1]}", f"with {nouns[2]} {nouns[3]}", f"for {nouns[4]} {nouns[5]}"]
     animal, field = dice.choice([("crabs", "marine biology"), ("gulls", "ornithology")])
-    text = f"It is {' and '.join(dice.sample(parts, 3))} in {animal}."
+    text = f"{animal}: {' and '.join(dice.sample(parts, 3))} in {animal}."
     return Record(id=str(number), abstract=text, keywords=(f"{nouns[0]} {nouns[1]}", field))
 
 
@@ -138,7 +138,7 @@ def test_bilstm_crf_learns_a_cue(torch):
 
 def test_copyrnn_copies_new_words_and_writes_absent_ones(torch):
     records = [cued(number) for number in range(200, 210)]
-    extractor = Extractor("copyrnn size=24 epochs=30", library=CUED, top=2)
+    extractor = Extractor("copyrnn size=32 epochs=20", library=CUED, top=2)
     for record, result in zip(records, extractor.extract(records), strict=True):
         found = {keyphrase.phrase: bool(keyphrase.spans) for keyphrase in result.keyphrases}
         assert found == dict(zip(record.keywords, (True, False), strict=True))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 from msgspec import Meta, Struct
 
+from keymill.formats.values import distinct_keywords
 from keymill.models.method import Ranking
 from keymill.models.neural.inputs import LONGEST, READ, candidates_of, commonest, read, read_tokens
 from keymill.models.neural.method import NeuralMethod
@@ -57,7 +58,7 @@ class CopyRNN(NeuralMethod, frozen=True):
         check_enough(examples, "a keyword whose words are in their text or in another keyword")
         weights = train(lambda: Generator(len(words), len(generated) + 1, self.size), examples, self)
 
-        uses = Counter(without_title_case(keyword) for record in teachers for keyword in subject_keywords(record))
+        uses = Counter(without_title_case(keyword) for record in teachers for keyword in _distinct(record))
         spellings = [keyword for keyword, _ in uses.most_common()]
         keys, usual = np.unique(phrase_keys(spellings), return_index=True)
         return Writer(words, generated, KeyTable.of(keys), Strings.of(spellings[row] for row in usual), weights)
@@ -121,10 +122,14 @@ def _outputs(keys: Keys, text: Keys, generated: KeyTable) -> Ints:
     )
 
 
+def _distinct(record: Record) -> tuple[str, ...]:
+    return distinct_keywords(subject_keywords(record))
+
+
 def _keywords(records: Sequence[Record]) -> Iterator[list[Keys]]:
     """The words of each record's keywords."""
     for some in in_batches(records):
-        lists = [subject_keywords(record)[:_MOST_KEYWORDS] for record in some]
+        lists = [_distinct(record)[:_MOST_KEYWORDS] for record in some]
         batch = Batch([Record(title=keyword) for keyword in chain.from_iterable(lists)], split_compounds=True)
         words = [batch.key[start:end] for start, end in pairwise(batch.bounds.tolist())]
         yield from (words[start:end] for start, end in pairwise(accumulate(map(len, lists), initial=0)))

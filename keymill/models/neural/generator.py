@@ -3,13 +3,13 @@
 An output is 0 for the end of a phrase, then one of the words that can be generated, then one that only this text has.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
 from keymill.models.neural.inputs import LONGEST
-from keymill.models.neural.reader import Reader
+from keymill.models.neural.reader import Reader, one_thread
 from keymill.text.arrays import Ints
 
 _IMPOSSIBLE = -1e4
@@ -25,14 +25,16 @@ class Generator(nn.Module):
         self.decoder = nn.GRU(3 * size, 2 * size, batch_first=True)
         self.attention = nn.Linear(2 * size, 2 * size, bias=False)
         self.mix = nn.Linear(4 * size, size)
+        self.gist = nn.EmbeddingBag(words + 1, size, mode="sum", padding_idx=0)
         self.generation = nn.Linear(size, outputs)
         self.copying = nn.Linear(3 * size, 2 * size)
         nn.init.normal_(self.previous.weight, std=0.15)
+        nn.init.zeros_(self.gist.weight)
 
     def forward(self, examples: Sequence[tuple[Ints, Ints, Ints]]) -> Tensor:
         """The mean of −log P(keyword | text). An example is the tokens, their outputs, and its keywords' outputs."""
         texts, sources, keywords = zip(*examples, strict=True)
-        states, source = self.reader(self.reader.padded(texts)), self.reader.padded(sources, -1)
+        (states, gist), source = self._encode(texts), self.reader.padded(sources, -1)
         target = self.reader.padded(keywords, -1)
         target = target[..., : int((target >= 0).sum(2).max())]
         before = nn.functional.pad(target.clamp(min=0), (1, -1))
@@ -41,7 +43,7 @@ class Generator(nn.Module):
 
         real = target.flatten(1) >= 0
         wanted, matches = target.flatten(1)[real], (target.flatten(1)[..., None] == source[:, None])[real]
-        generate, copy = self.generation(mixed[real]), copy[real]
+        generate, copy = self.generation((mixed + gist)[real]), copy[real]
         generated = generate.gather(1, wanted.clamp(max=self.outputs - 1)[:, None])
         ways = [
             generated.masked_fill(wanted[:, None] >= self.outputs, _IMPOSSIBLE),
@@ -50,17 +52,19 @@ class Generator(nn.Module):
         loss = torch.cat([generate, copy], 1).logsumexp(1) - torch.cat(ways, 1).logsumexp(1)
         return loss.sum() / (target[..., 0] >= 0).sum()
 
-    def search(self, text: Ints, outputs: Ints, beam: int) -> Iterator[tuple[list[int], float]]:
+    @one_thread()
+    def search(self, text: Ints, outputs: Ints, beam: int) -> list[tuple[list[int], float]]:
         """Every phrase that was in the beam, with its probability."""
-        states, source = self.reader(self.reader.padded([text])), self.reader.padded([outputs])
+        (states, gist), source = self._encode([text]), self.reader.padded([outputs])
         hidden, phrases, chance = self._first(states, source), torch.zeros((1, 1), dtype=torch.long), torch.ones(1)
+        found: list[tuple[list[int], float]] = []
         for length in range(LONGEST + 1):
             mixed, copy, hidden = self._decode(states, source, phrases[None, :, -1:], hidden)
-            shares = torch.cat([self.generation(mixed[0]), copy[0]], 1).softmax(1) * chance[:, None]
+            shares = torch.cat([self.generation((mixed + gist)[0]), copy[0]], 1).softmax(1) * chance[:, None]
             following = nn.functional.pad(shares[:, : self.outputs], (0, len(text)))
             following.index_add_(1, source[0], shares[:, self.outputs :])
             if length:
-                yield from zip(phrases[:, 1:].tolist(), following[:, 0].tolist(), strict=True)
+                found += zip(phrases[:, 1:].tolist(), following[:, 0].tolist(), strict=True)
             following[:, 0] = 0
             chance, best = following.flatten().topk(min(beam, following.numel()))
             chance, best = chance[chance > 1e-5], best[chance > 1e-5]
@@ -68,6 +72,14 @@ class Generator(nn.Module):
                 break
             kept = best // following.shape[1]
             phrases, hidden = torch.cat([phrases[kept], best[:, None] % following.shape[1]], 1), hidden[:, kept]
+        return found
+
+    def _encode(self, texts: Sequence[Ints]) -> tuple[Tensor, Tensor]:
+        """The tokens' states, and each text as a bag of words, from which a small network learns its subject sooner."""
+        tokens = self.reader.padded(texts)
+        words = tokens[..., 0]
+        gist = self.gist(words) / (words > 0).sum(1, keepdim=True).clamp(min=1).sqrt()
+        return self.reader(tokens), self.reader.dropout(gist)[:, None]
 
     def _first(self, states: Tensor, source: Tensor) -> Tensor:
         real = (source >= 0)[..., None]

@@ -1,6 +1,7 @@
 """The bidirectional LSTM with which both networks read a text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
@@ -8,6 +9,17 @@ from torch.nn.utils.rnn import pad_sequence
 
 from keymill.models.neural.inputs import TRAITS
 from keymill.text.arrays import Ints
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """keymill spreads work over processes, and several threads would not add in the same order every time."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 class Reader(nn.Module):

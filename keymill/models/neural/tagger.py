@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from keymill.models.neural.reader import Reader
+from keymill.models.neural.reader import Reader, one_thread
 from keymill.text.arrays import Floats, Ints
 
 _IMPOSSIBLE = -1e4
@@ -29,6 +29,7 @@ class Tagger(nn.Module):
         texts, labels = zip(*examples, strict=True)
         return negative_log_likelihood(self.potentials(texts), self.reader.padded(labels, -1)).mean()
 
+    @one_thread()
     def chain(self, text: Ints) -> tuple[Floats, Floats]:
         return posterior(self.potentials([text])[0].double().numpy())
 

@@ -16,6 +16,7 @@ from xxhash import xxh3_128_hexdigest
 from keymill import __version__
 from keymill.models import checkpoints
 from keymill.models.neural.method import NeuralMethod
+from keymill.models.neural.reader import one_thread
 from keymill.models.packing import pack
 
 log = logging.getLogger(__name__)
@@ -53,7 +54,7 @@ def train(build: Callable[[], nn.Module], examples: Sequence[Example], method: N
     )
     store, device = checkpoints.store.get(), "cuda" if torch.cuda.is_available() else "cpu"
 
-    with torch.random.fork_rng():
+    with torch.random.fork_rng(), one_thread():
         torch.manual_seed(method.seed)
         network = build().to(device)
         optimizer = torch.optim.Adam(network.parameters(), fused=True)
