@@ -74,4 +74,5 @@ def _presence(count: Floats, words: Ints) -> Ints:
 def _tag_pattern(batch: Batch, candidates: Candidates) -> Ints:
     """A phrase's length and number of nouns, as one class."""
     length = np.minimum(candidates.first.length, 4)
-    return 5 * length + np.minimum(candidates.sum_over_words(is_noun(batch.tag)), 4).astype(np.int64)
+    pattern: Ints = 5 * length + np.minimum(candidates.sum_over_words(is_noun(batch.tag)), 4).astype(np.int64)
+    return pattern

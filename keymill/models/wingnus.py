@@ -13,8 +13,8 @@ from keymill.text.candidates import Candidates, stretches
 from keymill.text.tags import Tag, is_nominal, is_noun
 
 _KEY_SECTION = r"abstract|introduction|related work|conclusions?|concluding remarks"
-_HEADING = re.compile(rf"(?:\d{{1,2}}(?:\.\d+)*\.?|[IVX]+\.) [A-Z][^.]{{2,80}}|(?i:{_KEY_SECTION})")
-_SUBSECTION = re.compile(r"\d+\.\d")
+_BACK_MATTER = r"references|bibliography|acknowledge?ments?|appendix"
+_HEADING = re.compile(rf"(?:\d{{1,2}}(?:\.\d+)*\.?|[IVX]+\.) [A-Z][^.]{{2,80}}|(?i:{_KEY_SECTION}|{_BACK_MATTER})")
 
 
 class WINGNUS(BayesMethod, frozen=True):
@@ -40,7 +40,8 @@ class WINGNUS(BayesMethod, frozen=True):
 
 
 def _mentioned(candidates: Candidates, among: Flags) -> Flags:
-    return sum_by(candidates.of_mention, among[candidates.mentions.start], len(candidates)) > 0
+    mentioned: Flags = sum_by(candidates.of_mention, among[candidates.mentions.start], len(candidates)) > 0
+    return mentioned
 
 
 def key_parts(batch: Batch) -> Flags:
@@ -50,13 +51,14 @@ def key_parts(batch: Batch) -> Flags:
         return ~in_text
     starts = np.flatnonzero(batch.opens_paragraph)
     paragraphs, paragraph = batch.passages(batch.opens_paragraph, np.arange(len(in_text)))
-    whole, in_key_section = [], True
+    whole, in_key_section, section = [], True, 0
     for text, opens_field, is_text in zip(paragraphs, batch.opens_field[starts], in_text[starts], strict=True):
         heading = is_text and _HEADING.fullmatch(text.strip())
-        if heading and not _SUBSECTION.match(text):
-            in_key_section = bool(re.search(_KEY_SECTION, text.lower()))
-        elif opens_field:
-            in_key_section = True
+        number = int(re.sub(r"\D.*", "", text) or 0) if heading else 0
+        if opens_field:
+            in_key_section, section = True, 0
+        if heading and not 0 < number <= section:  # Not a subsection, nor an item of a list.
+            in_key_section, section = bool(re.search(_KEY_SECTION, text.lower())), max(number, section)
         whole.append(in_key_section or bool(heading))
     kept: Flags = np.array(whole)[paragraph] | (batch.sentence == batch.sentence[starts][paragraph])
     return kept

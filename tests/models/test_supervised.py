@@ -76,15 +76,18 @@ def test_ceke_learns_from_citation_contexts(field, tmp_path):
 def test_wingnus_reads_key_sections_and_the_first_sentences_of_the_others():
     lines = [
         "1 Introduction",
+        "1. Collect the data",
         "Crabs. Tides.",
         "2 Field Methods",
         "Nets. Boots.",
         "2.1 Conclusions Drawn",
         "Ropes. Maps.",
     ]
-    batch = Batch([Record(title="Gulls", text="\n".join([*lines, "Conclusion", "Rocks. Waves."]))])
+    batch = Batch(
+        [Record(title="Gulls", text="\n".join([*lines, "Conclusion", "Rocks. Waves.", "References", "Books. Pages."]))]
+    )
     tokens = np.flatnonzero(~key_parts(batch))
-    assert {word for word in batch.texts(tokens, tokens) if word.isalpha()} == {"Boots", "Maps"}
+    assert {word for word in batch.texts(tokens, tokens) if word.isalpha()} == {"Boots", "Maps", "Pages"}
 
 
 @pytest.mark.parametrize("method", ["kea", "wingnus", "ceke", "bilstm-crf", "copyrnn"])

@@ -68,7 +68,7 @@ class BiLSTMCRF(NeuralMethod, frozen=True):
 
 def span_probability(spans: Mentions, marginal: Floats, step: Floats) -> Floats:
     """That the first token begins a phrase, the others are inside it, and the next one is not."""
-    chance = marginal[spans.start, BEGINS]
+    chance: Floats = marginal[spans.start, BEGINS]
     for offset in range(1, spans.length.max(initial=0) + 1):
         rows = np.flatnonzero(spans.length >= offset)
         goes_on = step[spans.start[rows] + offset, INSIDE if offset > 1 else BEGINS, INSIDE]

@@ -56,11 +56,11 @@ class CopyRNN(NeuralMethod, frozen=True):
         generated = commonest(chain.from_iterable(_keywords(teachers)), _MOST_GENERATED)
         examples = [example for batch in self.batches(teachers) for example in _examples(batch, words, generated)]
         check_enough(examples, "a keyword whose words are in their text or in another keyword")
-        weights = train(lambda: Generator(len(words), len(generated) + 1, self.size), examples, self)
 
         uses = Counter(without_title_case(keyword) for record in teachers for keyword in _distinct(record))
         spellings = [keyword for keyword, _ in uses.most_common()]
         keys, usual = np.unique(phrase_keys(spellings), return_index=True)
+        weights = train(lambda: Generator(len(words), len(generated) + 1, self.size), examples, self)
         return Writer(words, generated, KeyTable.of(keys), Strings.of(spellings[row] for row in usual), weights)
 
     def load(self, fitted: bytes | None, store: VectorStore | None) -> tuple[Writer, "Generator"]:
@@ -71,7 +71,7 @@ class CopyRNN(NeuralMethod, frozen=True):
         return writer, restored(Generator(len(writer.words), len(writer.generated) + 1, self.size), writer.weights)
 
     def rank(self, batch: Batch, learned: tuple[Writer, "Generator"]) -> Ranking:
-        writer, candidates = learned[0], candidates_of(batch)
+        writer, candidates = learned[0], candidates_of(batch, learned[0].keywords)
         doc, key, chance = self._written(batch, *learned)
         written, in_text = within(doc, key), within(candidates.doc, candidates.key)
         score = total_for(in_text, written, chance)

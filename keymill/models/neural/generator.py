@@ -9,10 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from keymill.models.neural.inputs import LONGEST
-from keymill.models.neural.reader import Reader, one_thread
+from keymill.models.neural.reader import IMPOSSIBLE, Reader, one_thread
 from keymill.text.arrays import Ints
-
-_IMPOSSIBLE = -1e4
 
 
 class Generator(nn.Module):
@@ -46,8 +44,8 @@ class Generator(nn.Module):
         generate, copy = self.generation((mixed + gist)[real]), copy[real]
         generated = generate.gather(1, wanted.clamp(max=self.outputs - 1)[:, None])
         ways = [
-            generated.masked_fill(wanted[:, None] >= self.outputs, _IMPOSSIBLE),
-            copy.masked_fill(~matches, _IMPOSSIBLE),
+            generated.masked_fill(wanted[:, None] >= self.outputs, IMPOSSIBLE),
+            copy.masked_fill(~matches, IMPOSSIBLE),
         ]
         loss = torch.cat([generate, copy], 1).logsumexp(1) - torch.cat(ways, 1).logsumexp(1)
         return loss.sum() / (target[..., 0] >= 0).sum()
@@ -97,7 +95,7 @@ class Generator(nn.Module):
         ]
         decoded, hidden = self.decoder(torch.cat(inputs, 2).reshape(texts * phrases, steps, -1), hidden)
         decoded = decoded.reshape(texts, phrases * steps, -1)
-        weights = (self.attention(decoded) @ states.mT).masked_fill(padding, _IMPOSSIBLE).softmax(2)
+        weights = (self.attention(decoded) @ states.mT).masked_fill(padding, IMPOSSIBLE).softmax(2)
         mixed = torch.tanh(self.mix(torch.cat([decoded, weights @ states], 2)))
-        copy = (self.copying(torch.cat([decoded, mixed], 2)) @ states.mT).masked_fill(padding, _IMPOSSIBLE)
+        copy = (self.copying(torch.cat([decoded, mixed], 2)) @ states.mT).masked_fill(padding, IMPOSSIBLE)
         return mixed, copy, hidden

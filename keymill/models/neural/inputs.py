@@ -39,7 +39,10 @@ def read(batch: Batch, words: KeyTable) -> Ints:
     return np.column_stack(columns).astype(np.int32)
 
 
-def candidates_of(batch: Batch) -> Candidates:
-    """The n-grams that are read, with their mentions in the whole text. A vocabulary's terms all stay."""
+def candidates_of(batch: Batch, known: KeyTable | None = None) -> Candidates:
+    """The n-grams that are read or known, with their mentions in the whole text. A vocabulary's terms all stay."""
     candidates = Candidates.of(batch, Mentions.union(*ngrams(batch, LONGEST)))
-    return candidates if len(batch.terms.vocabulary) else candidates.only(batch.position[candidates.first.last] < READ)
+    if len(batch.terms.vocabulary):
+        return candidates
+    is_read = batch.position[candidates.first.last] < READ
+    return candidates.only(is_read if known is None else is_read | (known.find(candidates.key) >= 0))

@@ -10,6 +10,9 @@ from torch.nn.utils.rnn import pad_sequence
 from keymill.models.neural.inputs import TRAITS
 from keymill.text.arrays import Ints
 
+IMPOSSIBLE = -1e4
+"""As a logarithm. Unlike −∞, it gives no undefined gradient."""
+
 
 @contextmanager
 def one_thread() -> Iterator[None]:

@@ -6,10 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from keymill.models.neural.reader import Reader, one_thread
+from keymill.models.neural.reader import IMPOSSIBLE, Reader, one_thread
 from keymill.text.arrays import Floats, Ints
-
-_IMPOSSIBLE = -1e4
 
 
 class Tagger(nn.Module):
@@ -41,7 +39,7 @@ def negative_log_likelihood(potentials: Tensor, labels: Tensor) -> Tensor:
     gold = (potentials.flatten(2).gather(2, pair[..., None])[..., 0] * real).sum(1)
 
     # The sum over all labellings is a product of matrices, which is taken in pairs.
-    identity = _IMPOSSIBLE * (1 - torch.eye(3, device=labels.device))
+    identity = IMPOSSIBLE * (1 - torch.eye(3, device=labels.device))
     matrices = torch.where(real[..., None, None], potentials, identity)
     while (count := matrices.shape[1]) > 1:
         products = (matrices[:, : count - 1 : 2, :, :, None] + matrices[:, 1::2, None]).logsumexp(3)

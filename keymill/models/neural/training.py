@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from xxhash import xxh3_128_hexdigest
 
 from keymill import __version__
+from keymill.errors import KeymillError
 from keymill.models import checkpoints
 from keymill.models.neural.method import NeuralMethod
 from keymill.models.neural.reader import one_thread
@@ -69,16 +70,13 @@ def train(build: Callable[[], nn.Module], examples: Sequence[Example], method: N
             _step(network, optimizer, batches[order[place]], progress.rate * min(1, 3 * (1 - done)))
             progress.step, progress.seconds = progress.step + 1, time.monotonic() - began
             if progress.step % between == 0 or progress.step == last or progress.seconds >= 60 * method.minutes:
-                _check(network, optimizer, held_out, progress)
+                loss = _check(network, optimizer, held_out, progress)
                 store.put(key, msgspec.msgpack.encode(progress))
-                log.info(
-                    "epoch %.1f, %.0f s: held-out loss %.3f",
-                    progress.step / len(batches),
-                    progress.seconds,
-                    progress.best_loss,
-                )
+                log.info("epoch %.1f, %.0f s: held-out loss %.3f", progress.step / len(batches), progress.seconds, loss)
     store.drop(key)
-    return progress.best or progress.weights
+    if not progress.best:
+        raise KeymillError("the training diverged; try another seed, or a smaller size")
+    return progress.best
 
 
 def restored(network: N, weights: bytes) -> N:
@@ -88,7 +86,7 @@ def restored(network: N, weights: bytes) -> N:
 
 
 def _batches(examples: Sequence[Example]) -> list[list[Example]]:
-    """Texts of about one length go together, so that little is padded."""
+    """Texts of about one length go together, so that little is padded. The LSTM reads that padding: packing is slower."""
     ordered = sorted(examples, key=lambda example: len(example[0]))
     return [ordered[start : start + _BATCH] for start in range(0, len(ordered), _BATCH)]
 
@@ -103,7 +101,7 @@ def _step(network: nn.Module, optimizer: torch.optim.Optimizer, batch: list[Exam
 
 def _check(
     network: nn.Module, optimizer: torch.optim.Optimizer, held_out: list[list[Example]], progress: _Progress
-) -> None:
+) -> float:
     with torch.no_grad():
         loss = sum(float(network.eval()(batch)) for batch in held_out) / len(held_out)
     moments = optimizer.state_dict()["state"]
@@ -113,6 +111,7 @@ def _check(
         progress.best_loss, progress.best, progress.setbacks = loss, progress.weights, 0
     else:
         progress.setbacks, progress.rate = progress.setbacks + 1, progress.rate / 2
+    return loss
 
 
 def _resumed(checkpoint: bytes, network: nn.Module, optimizer: torch.optim.Optimizer) -> _Progress:
