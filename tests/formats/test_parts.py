@@ -90,7 +90,7 @@ def test_parts_give_what_the_whole_file_gives(name, entry, rounds):
         ("a.json", json.dumps([{"title": f"Tide {n}"} for n in range(99)]).replace("}, ", "},\n").encode(), {}),
         ("a.csv", b"title,year\n" + b"Tides,2001\n" * 99, {}),
         ("a.jsonl", b'{"title": "Tides"}\n' * 99, {"abstract": "body"}),
-        ("a.bib.gz", gzip.compress(b"@misc{a, title = {Tides}}\n" * 99)[:-9], {}),
+        ("a.bib.gz", gzip.compress(b"@misc{a, title = {Tides}}\n" * 99, mtime=0)[:-9], {}),
     ],
 )
 def test_other_files_stay_whole(name, data, columns, tmp_path):

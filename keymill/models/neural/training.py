@@ -86,7 +86,7 @@ def restored(network: N, weights: bytes) -> N:
 
 
 def _batches(examples: Sequence[Example]) -> list[list[Example]]:
-    """Texts of about one length go together, so that little is padded. The LSTM reads that padding: packing is slower."""
+    """Texts of about one length go together, so that little is padded. Packing would hide that, but is slower."""
     ordered = sorted(examples, key=lambda example: len(example[0]))
     return [ordered[start : start + _BATCH] for start in range(0, len(ordered), _BATCH)]
 
