@@ -49,7 +49,7 @@ def test_a_given_encoding():
         ("a.bib", b"% Nothing yet\n", "no BibTeX entry"),
         ("a.txt", b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 9, "not text"),
         ("a.txt", BIB.encode("utf-16-le"), "--encoding"),
-        ("a.bib.gz", gzip.compress(BIB.encode())[:-9], "damaged"),
+        ("a.bib.gz", gzip.compress(BIB.encode(), mtime=0)[:-9], "damaged"),
         ("a.rtf", b"{\\rtf1 Moss}", "does not read"),
         ("a.txt", b"<?xml version='1.0'?><records/>", "does not read"),
         ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(99), "old Office format"),
