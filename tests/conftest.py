@@ -15,6 +15,11 @@ hypothesis_settings.register_profile("keymill", derandomize=True, deadline=None,
 hypothesis_settings.load_profile("keymill")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Archives hold the time at which they were made, and every test process must find the same names."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
 def reachable_folder() -> Iterator[Path]:
     """Unlike pytest's temporary folders, this one lets the servers' account through when we are root."""
