@@ -183,7 +183,7 @@ def note_sent(db: Connection, sent: Iterable[Call]) -> None:
 
 def _end_leases(db: Connection, condition: ColumnElement[bool]) -> int:
     running = select(batches.c.id, batches.c.token).where(batches.c.state == "running", condition)
-    if tokens := dict(db.execute(running.with_for_update(skip_locked=True)).tuples().all()):
+    if tokens := {row[0]: row[1] for row in db.execute(running.with_for_update(skip_locked=True))}:
         error = case((batches.c.error == HUNG, HUNG), else_=DIED)
         ended = update(batches).where(among(batches.c.id, tokens))
         db.execute(ended.values(state="queued", token=None, error=error, due=func.now()))

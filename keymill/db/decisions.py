@@ -11,7 +11,6 @@ from sqlalchemy.dialects.postgresql import insert
 from keymill.db.bulk import among
 from keymill.db.tables import batches, decisions, entries, job_entries, papers, records, sources
 from keymill.papers import Identity
-from keymill.text.terms import singular_words
 
 
 class Decision(Struct, frozen=True):
@@ -24,6 +23,8 @@ class Decision(Struct, frozen=True):
 
 def gist(phrase: str) -> str:
     """Letter case, punctuation and a plural do not make another phrase."""
+    from keymill.text.terms import singular_words  # It loads NumPy, which listing jobs should not.
+
     return " ".join(singular_words(phrase))
 
 

@@ -14,7 +14,7 @@ _ROWS_AT_ONCE = 5000
 
 def read(db: Connection, keys: Sequence[bytes]) -> dict[bytes, bytes]:
     query = select(vectors.c.key, vectors.c.vector).where(vectors.c.key == any_(_array(keys)))
-    return dict(db.execute(query).tuples().all())
+    return {row.key: row.vector for row in db.execute(query)}
 
 
 def add(db: Connection, encoder: str, new: Mapping[bytes, bytes]) -> None:

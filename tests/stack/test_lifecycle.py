@@ -131,7 +131,7 @@ def test_own_servers_are_used_and_never_stopped(stack, home, monkeypatch):
     monkeypatch.setenv("KEYMILL_DATABASE_URL", stack.servers.database_url.replace("postgresql:", "postgres:"))
     control.up(workers=0)
     monkeypatch.delenv("KEYMILL_DATABASE_URL")
-    database, broker, _ = control.status()
+    database, broker, *_ = control.status()
     assert (database.state, database.pid) == ("running", None)
     assert "@" not in database.address
     assert broker.pid is not None
