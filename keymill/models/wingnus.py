@@ -48,7 +48,7 @@ def key_parts(batch: Batch) -> Flags:
     """All tokens but those of a full text's other sections, which give only each paragraph's first sentence."""
     in_text = batch.part % len(FIELDS) == FIELDS.index("text")
     if not in_text.any():
-        return ~in_text
+        return np.ones(len(in_text), bool)
     starts = np.flatnonzero(batch.opens_paragraph)
     paragraphs, paragraph = batch.passages(batch.opens_paragraph, np.arange(len(in_text)))
     whole, in_key_section, section = [], True, 0
