@@ -10,7 +10,8 @@ from keymill.errors import unknown
 from keymill.formats.marks import GENERATED, MARK, Change, listed
 from keymill.formats.writing import other_keywords
 from keymill.models.recipe import Recipe
-from keymill.records import Keyphrase, Record, plain_words, subject_keywords
+from keymill.records import Keyphrase, Record, subject_keywords
+from keymill.text.terms import singular_words
 
 TOP = 5
 WEAK = {"auto": 0.1}
@@ -49,10 +50,12 @@ class Policy(Struct, frozen=True, kw_only=True):
         """A generated keyword that a person respelled stays, and one that they deleted does not come back."""
         strong = [keyphrase.phrase for keyphrase in ranked if keyphrase.score >= self.min_score or not self.min_score]
         phrases = [phrase.replace(";", ",").strip(" ,") for phrase in strong[: self.top]]  # ";" separates a mark.
-        marked, wanted = listed(record, MARK), set(map(gist, phrases))
-        remove = [phrase for phrase in listed(record, GENERATED) if phrase in marked and gist(phrase) not in wanted]
-        known = {gist(keyword) for keyword in (*record.keywords, *marked, *other_keywords(record))}
-        add = {gist(phrase): phrase for phrase in phrases if gist(phrase) not in known}
+        marked, wanted = listed(record, MARK), set(map(singular_words, phrases))
+        remove = [
+            phrase for phrase in listed(record, GENERATED) if phrase in marked and singular_words(phrase) not in wanted
+        ]
+        known = {singular_words(keyword) for keyword in (*record.keywords, *marked, *other_keywords(record))}
+        add = {singular_words(phrase): phrase for phrase in phrases if singular_words(phrase) not in known}
         return Change(record, tuple(filter(None, add.values())), tuple(dict.fromkeys(remove)))
 
 
@@ -69,8 +72,3 @@ class Accepted(Policy, frozen=True, kw_only=True):
 
     def change(self, record: Record, ranked: Iterable[Keyphrase]) -> Change:
         return Change(record, Policy.change(self, record, ranked).add)
-
-
-def gist(phrase: str) -> str:
-    """What spellings of one keyword share, in the singular and the plural."""
-    return " ".join(plain_words(phrase)).removesuffix("s")
